@@ -134,6 +134,7 @@ struct KernelReport {
   uint32_t shared_bytes = 0;
   uint32_t registers = 0;
   uint32_t local_bytes = 0;
+  uint64_t copy_bytes = 0;  // of a copy or memset; 0 if its entry has several sizes
   std::string call_site;
 
   uint64_t launches = 0;
@@ -201,6 +202,7 @@ struct Report {
   std::vector<ClientTraffic> clients;   // totals over the run
   Figure total_read;
   Figure total_write;
+  std::string totals_omit;  // the work that those two lack, if it matters
   Figure background_bytes_per_second;
   Figure peak_bytes_per_second;  // of the first device
   Figure peak_flops_per_second;  // FP32, without tensor cores

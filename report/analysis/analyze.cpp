@@ -8,11 +8,11 @@
 #include <set>
 
 #include "profile/profile_file.h"
-#include "report/analysis/clients.h"
 #include "report/analysis/entry.h"
 #include "report/analysis/job_summary.h"
 #include "report/analysis/read_ahead.h"
 #include "report/analysis/run_timeline.h"
+#include "report/analysis/run_totals.h"
 #include "report/analysis/throughput.h"
 #include "report/analysis/variants.h"
 #include "report/analysis/verdict.h"
@@ -22,12 +22,6 @@ namespace dramlens {
 namespace {
 
 constexpr size_t no_entry = SIZE_MAX;
-
-void add_figure(Figure& total, const Figure& part) {
-  if (!part.value) return;
-  total = {total.value.value_or(0) + *part.value, std::max({total.basis, part.basis, Basis::derived}), "",
-           total.noise + part.noise};
-}
 
 // Merges like launches of all processes into entries, and holds no profile longer than it takes to add it.
 class ReportBuilder {
@@ -51,7 +45,6 @@ class ReportBuilder {
   size_t add_variant(Evidence evidence, const KernelReport& figures);
   void add_notice(const Notice& notice);
   std::vector<size_t> place_entries();
-  void add_totals();
   void collect_findings();
 
   const AnalysisOptions& m_options;
@@ -179,32 +172,6 @@ std::vector<size_t> ReportBuilder::place_entries() {
   return places;
 }
 
-void ReportBuilder::add_totals() {
-  m_report.total_read.missing = m_report.total_write.missing = "no launch was counted";
-  std::set<std::string> counted_graphs;
-  for (const KernelReport& entry : m_report.kernels) {
-    if (entry.kind == WorkKind::graph && entry.total_read.value) counted_graphs.insert(entry.name);
-  }
-  bool lacks_some = false;
-  for (const auto* entries : {&m_report.kernels, &m_report.transfers}) {
-    for (const KernelReport& entry : *entries) {
-      if (counted_graphs.contains(entry.graph)) continue;
-      lacks_some |= entry.kind != WorkKind::graph && !entry.total_read.value;
-      add_figure(m_report.total_read, entry.total_read);
-      add_figure(m_report.total_write, entry.total_write);
-      add_to_run_clients(m_report.clients, entry);
-    }
-  }
-  if (lacks_some) m_report.total_read.basis = m_report.total_write.basis = Basis::estimated;
-  if (m_timeline.is_sampled()) add_unattributed_samples(m_report);
-  std::ranges::sort(m_report.clients, std::greater(),
-                    [](const ClientTraffic& c) { return *c.dram_read + *c.dram_write; });
-  for (ClientTraffic& client : m_report.clients) {
-    if (!m_report.total_read.value) client.dram_read.reset();
-    if (!m_report.total_write.value) client.dram_write.reset();
-  }
-}
-
 void ReportBuilder::collect_findings() {
   m_report.findings = find_in_run(m_report);
   for (size_t index = 0; index < m_report.kernels.size(); ++index) {
@@ -234,7 +201,7 @@ Report ReportBuilder::finish() {
   m_report.peak_bytes_per_second = peak_bandwidth(device);
   m_report.peak_flops_per_second = peak_flops(device);
   m_report.background_bytes_per_second.missing = "no idle stretch was counted";
-  add_totals();
+  add_run_totals(m_report);
   check_completeness(m_report);
   collect_findings();
   m_report.verdict = verdict_on(m_report);

@@ -148,6 +148,7 @@ KernelReport measure_entry(const Evidence& evidence) {
                      .shared_bytes = shape.shared_bytes,
                      .registers = shape.registers,
                      .local_bytes = shape.local_bytes,
+                     .copy_bytes = shape.copy_bytes,
                      .call_site = shape.call_site,
                      .launches = evidence.launches,
                      .counted_launches = sums.launches,

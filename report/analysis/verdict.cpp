@@ -78,6 +78,7 @@ std::vector<std::string> verdict_on(const Report& report) {
     sentences.emplace_back("No studied kernel wastes enough bytes to be worth changing.");
   }
   sentences.push_back(tell_totals(report));
+  if (!report.totals_omit.empty()) sentences.push_back(fmt::format("That leaves out {}.", report.totals_omit));
   const double total = report.total_read.value.value_or(0) + report.total_write.value.value_or(0);
   if (report.kernels.size() > 1 && total > 0) {
     sentences.push_back(fmt::format("The largest share, {}, belongs to {}.",

@@ -57,7 +57,8 @@ class Checker {
 
   void check_run(const Limit& limit, std::vector<LimitResult>& results) const {
     const auto total = [&](const Report& run) {
-      return limit.direction == Direction::read ? run.total_read : run.total_write;
+      const Traffic totals = whole_totals(run);
+      return limit.direction == Direction::read ? totals.dram_read : totals.dram_write;
     };
     LimitResult& result = results.emplace_back();
     result.subject = "whole run";

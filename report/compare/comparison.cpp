@@ -234,8 +234,11 @@ std::vector<std::string> warnings_about(const Report& old_report, const Report& 
   const auto differ = [&](const char* what, const std::string& before, const std::string& after) {
     if (before != after) warnings.push_back(fmt::format("The runs differ in {}: {} and {}.", what, before, after));
   };
-  if (!old_report.complete) warnings.emplace_back("The old recording is incomplete.");
-  if (!new_report.complete) warnings.emplace_back("The new recording is incomplete.");
+  for (const auto& [side, report] : {std::pair{"old", &old_report}, {"new", &new_report}}) {
+    if (!report->complete) warnings.push_back(fmt::format("The {} recording is incomplete.", side));
+    if (report->totals_omit.empty()) continue;
+    warnings.push_back(fmt::format("Total bytes are not compared: the {} run has {}.", side, report->totals_omit));
+  }
   if (old_report.processes.empty() || new_report.processes.empty()) return warnings;
   const ProcessReport& before = old_report.processes.front();
   const ProcessReport& after = new_report.processes.front();
@@ -257,10 +260,10 @@ Comparison compare_reports(const Report& old_report, const Report& new_report, c
   Comparison comparison;
   comparison.warnings = warnings_about(old_report, new_report);
   comparison.time = change_between(total_time(old_report), total_time(new_report), time_tolerance);
-  comparison.read =
-      change_between(with_noise(old_report.total_read, 0), with_noise(new_report.total_read, 0), live_tolerance);
-  comparison.write =
-      change_between(with_noise(old_report.total_write, 0), with_noise(new_report.total_write, 0), live_tolerance);
+  const Traffic before = whole_totals(old_report);
+  const Traffic after = whole_totals(new_report);
+  comparison.read = change_between(with_noise(before.dram_read, 0), with_noise(after.dram_read, 0), live_tolerance);
+  comparison.write = change_between(with_noise(before.dram_write, 0), with_noise(after.dram_write, 0), live_tolerance);
   if (options.by_nvtx) {
     comparison.entries = compare_ranges(old_report, new_report);
   } else {

@@ -22,4 +22,10 @@ Traffic undisturbed_live(const KernelReport& kernel) {
   return {{.missing = live.caveat}, {.missing = live.caveat}};
 }
 
+Traffic whole_totals(const Report& report) {
+  if (report.totals_omit.empty()) return {report.total_read, report.total_write};
+  const Figure unknown{.missing = "the total leaves out " + report.totals_omit + "; --mode live counts them all"};
+  return {unknown, unknown};
+}
+
 }  // namespace dramlens

@@ -14,4 +14,7 @@ Figure cold_written(const KernelReport& kernel);
 // Its live bytes, which are absent if a study disturbed every counted launch.
 Traffic undisturbed_live(const KernelReport& kernel);
 
+// The run's totals, which are absent if they leave work out.
+Traffic whole_totals(const Report& report);
+
 }  // namespace dramlens

@@ -282,6 +282,7 @@ Json run_json(const Report& report) {
   json["findings"] = array_of(report.findings, finding_json);
   put_figure(json, "total_read", report.total_read);
   put_figure(json, "total_write", report.total_write);
+  if (!report.totals_omit.empty()) json["totals_omit"] = report.totals_omit;
   put_figure(json, "background_bytes_per_second", report.background_bytes_per_second);
   put_figure(json, "peak_bytes_per_second", report.peak_bytes_per_second);
   put_figure(json, "peak_flops_per_second", report.peak_flops_per_second);

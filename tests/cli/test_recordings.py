@@ -51,6 +51,12 @@ def test_a_budget_counts_writes_that_are_still_in_l2(dramlens, tmp_path):
     dramlens("check", RECORDINGS / "patterns", "--budget", "budget.toml", status=1)
 
 
+def test_a_run_budget_does_not_pass_when_a_transfer_was_never_counted(dramlens, tmp_path):
+    (tmp_path / "budget.toml").write_text('[run]\nmax_write = "1 TB"\n')
+    checked = dramlens("check", RECORDINGS / "patterns", "--budget", "budget.toml", status=2)
+    assert "never counted" in checked.stdout
+
+
 def test_diff_blames_a_stride_on_uncoalesced_access(compared):
     entries = compared("patterns", "patterns", "--pair", "stride_2=stream")["kernels"]
     (pair,) = [entry for entry in entries if entry.get("matched_by") == "user"]

@@ -170,6 +170,30 @@ TEST(SyntheticRun, WhatWasNotCountedIsAbsentWithAReason) {
   EXPECT_TRUE(kernel.ledger.read.empty() && kernel.clients.empty() && kernel.findings.empty());
 }
 
+// Beside a kernel that reads and writes 10 MB over the run.
+Report with_uncounted(const Shape& shape) {
+  SyntheticProfile profile;
+  profile.count_live(profile.add_shape({.name = "counted"}), mb, mb, mb);
+  profile.add_shape(shape, 2);
+  return analyze_profiles({profile});
+}
+
+TEST(SyntheticRun, TotalsSayWhatTheyLeaveOut) {
+  const Report report = with_uncounted({.name = "uncounted"});
+  EXPECT_EQ(report.totals_omit, "2 launches whose bytes were never counted");
+  EXPECT_EQ(report.total_write.basis, Basis::estimated);
+  EXPECT_EQ(std::ranges::count(report.verdict, "That leaves out " + report.totals_omit + "."), 1);
+}
+
+TEST(SyntheticRun, UncountedMemsetsMatterAboveAThousandthOfTheTotals) {
+  const auto omitted = [](uint64_t bytes) {
+    return with_uncounted({.kind = WorkKind::memset, .name = "memset", .copy_bytes = bytes}).totals_omit;
+  };
+  EXPECT_EQ(omitted(4999), "");
+  EXPECT_EQ(omitted(5001), "2 copies or memsets whose bytes were never counted");
+  EXPECT_NE(omitted(0), "") << "their sizes are unknown";
+}
+
 TEST(SyntheticRun, AGraphsBytesAreNotCountedAgainInItsNodes) {
   SyntheticProfile profile;
   const Id graph = profile.add_shape({.kind = WorkKind::graph, .name = "graph 1"});

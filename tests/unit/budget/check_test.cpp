@@ -88,6 +88,17 @@ TEST(Check, LimitsTheWholeRun) {
   EXPECT_EQ(check_budget(budget_from("[run]\nmax_write = '39 KiB'"), vec_add(), nullptr).standing(), Standing::over);
 }
 
+TEST(Check, ATotalThatLeavesWorkOutIsNotChecked) {
+  const Report whole = vec_add();
+  Report partial = vec_add();
+  partial.totals_omit = "1 launch";
+  const Budget relative = budget_from("[run]\nmax_write_increase = '5%'");
+  EXPECT_EQ(check_budget(budget_from("[run]\nmax_write = '1 GB'"), partial, nullptr).standing(), Standing::unchecked);
+  EXPECT_EQ(check_budget(relative, whole, &partial).standing(), Standing::unchecked);
+  EXPECT_EQ(check_budget(relative, whole, &whole).standing(), Standing::within);
+  EXPECT_EQ(standing("max_write = '4 KiB'", partial), Standing::within) << "a kernel's own figure stands";
+}
+
 TEST(BudgetFile, MistakesGetTheirLine) {
   for (const char* mistake :
        {"max_reads = 1", "max_read = 4 KiB", "max_read = '4 KiX'", "max_read = true", "max_read = -1", "max_read = nan",

@@ -42,6 +42,17 @@ ComparedEntry compared(const KernelReport& before, const KernelReport& after) {
   return compare_reports(report({before}), report({after})).entries.at(0);
 }
 
+TEST(Totals, AreNotComparedIfOneLeavesWorkOut) {
+  Report before = report({named("a()", 64, 1e6)});
+  const Report after = report({named("a()", 64, 2e6)});
+  EXPECT_TRUE(compare_reports(before, after).read.significant());
+  before.totals_omit = "1 launch";
+  const Comparison comparison = compare_reports(before, after);
+  EXPECT_FALSE(comparison.read.comparable());
+  EXPECT_THAT(comparison.warnings, ElementsAre(testing::HasSubstr("the old run has 1 launch")));
+  EXPECT_TRUE(comparison.entries.at(0).read.significant());
+}
+
 TEST(Matching, PrefersTheSameShapeThenTheSameName) {
   EXPECT_THAT(matches({named("a()", 1), named("a()", 2)}, {named("a()", 2), named("a()", 3)}),
               ElementsAre("1>0exact", "0>1name"));

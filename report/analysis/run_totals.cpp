@@ -1,0 +1,88 @@
+#include "report/analysis/run_totals.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <set>
+
+#include "report/analysis/clients.h"
+#include "report/units.h"
+
+namespace dramlens {
+namespace {
+
+// A program's last copy is often of a few bytes, and outside every burst of counting.
+constexpr double negligible_share = 0.001;
+
+void add_figure(Figure& total, const Figure& part) {
+  if (!part.value) return;
+  total = {total.value.value_or(0) + *part.value, std::max({total.basis, part.basis, Basis::derived}), "",
+           total.noise + part.noise};
+}
+
+// A graph's bytes are in its own entry or in those of its nodes.
+std::vector<const KernelReport*> entries_to_add(const Report& report) {
+  std::set<std::string> counted_graphs;
+  for (const KernelReport& entry : report.kernels) {
+    if (entry.kind == WorkKind::graph && entry.total_read.value) counted_graphs.insert(entry.name);
+  }
+  std::vector<const KernelReport*> chosen;
+  for (const auto* entries : {&report.kernels, &report.transfers}) {
+    for (const KernelReport& entry : *entries) {
+      if (!counted_graphs.contains(entry.graph)) chosen.push_back(&entry);
+    }
+  }
+  return chosen;
+}
+
+void note_omissions(Report& report, const std::vector<const KernelReport*>& entries) {
+  double launches = 0;
+  double transfers = 0;
+  double transferred_bytes = 0;
+  bool are_sizes_known = true;
+  for (const KernelReport* entry : entries) {
+    const bool is_left_out = (report.total_read.value && !entry->total_read.value) ||
+                             (report.total_write.value && !entry->total_write.value);
+    if (!is_left_out || entry->kind == WorkKind::graph) continue;
+    (is_transfer(entry->kind) ? transfers : launches) += static_cast<double>(entry->launches);
+    transferred_bytes += static_cast<double>(entry->launches * entry->copy_bytes);
+    are_sizes_known &= !is_transfer(entry->kind) || entry->copy_bytes != 0;
+  }
+  if (launches + transfers == 0) return;
+  report.total_read.basis = report.total_write.basis = Basis::estimated;
+
+  const double smaller_total = std::min(report.total_read.value.value_or(0), report.total_write.value.value_or(0));
+  std::vector<std::string> parts;
+  if (launches != 0) parts.push_back(counted(launches, "launch", "launches"));
+  if (!are_sizes_known || transferred_bytes > negligible_share * smaller_total) {
+    parts.push_back(counted(transfers, "copy or memset", "copies or memsets"));
+  }
+  if (!parts.empty()) report.totals_omit = fmt::format("{} whose bytes were never counted", fmt::join(parts, " and "));
+}
+
+}  // namespace
+
+void add_run_totals(Report& report) {
+  report.total_read.missing = report.total_write.missing = "no launch was counted";
+  const std::vector<const KernelReport*> entries = entries_to_add(report);
+  for (const KernelReport* entry : entries) {
+    add_figure(report.total_read, entry->total_read);
+    add_figure(report.total_write, entry->total_write);
+    add_to_run_clients(report.clients, *entry);
+  }
+  note_omissions(report, entries);
+  if (report.timeline_basis == Basis::measured) add_unattributed_samples(report);
+  // The samples see all work, whether or not it has an entry.
+  if (report.total_read.basis == Basis::measured && report.total_write.basis == Basis::measured) {
+    report.totals_omit.clear();
+  }
+  std::ranges::sort(report.clients, std::greater(),
+                    [](const ClientTraffic& c) { return *c.dram_read + *c.dram_write; });
+  for (ClientTraffic& client : report.clients) {
+    if (!report.total_read.value) client.dram_read.reset();
+    if (!report.total_write.value) client.dram_write.reset();
+  }
+}
+
+}  // namespace dramlens
