@@ -32,6 +32,13 @@ bool fits_one_pass(const std::string& chip, const MetricNames& names) {
   return host.passes() == 1;
 }
 
+bool add_if_it_fits(const std::string& chip, MetricNames& pass, const std::string& name) {
+  pass.push_back(name);
+  if (fits_one_pass(chip, pass)) return true;
+  pass.pop_back();
+  return false;
+}
+
 // Moves into `pass` those of `names` that fit beside what it has, and returns the others.
 MetricNames pack(const std::string& chip, MetricNames& pass, const MetricNames& names) {
   MetricNames all = pass;
@@ -42,10 +49,7 @@ MetricNames pack(const std::string& chip, MetricNames& pass, const MetricNames& 
   }
   MetricNames left;
   for (const std::string& name : names) {
-    pass.push_back(name);
-    if (fits_one_pass(chip, pass)) continue;
-    pass.pop_back();
-    left.push_back(name);
+    if (!add_if_it_fits(chip, pass, name)) left.push_back(name);
   }
   return left;
 }
@@ -152,10 +156,7 @@ class PassPacker {
   // Neighbours compete for the same hardware, so the search starts after the pass that took the last one.
   bool find_room(const std::string& name) {
     for (size_t tries = 0; tries < m_passes.size(); ++tries) {
-      MetricNames& pass = m_passes[m_turn++ % m_passes.size()];
-      pass.push_back(name);
-      if (fits_one_pass(m_chip, pass)) return true;
-      pass.pop_back();
+      if (add_if_it_fits(m_chip, m_passes[m_turn++ % m_passes.size()], name)) return true;
     }
     return false;
   }
