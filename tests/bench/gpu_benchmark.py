@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import argparse
 import shutil
+import signal
 import sys
 import tempfile
 from pathlib import Path
@@ -56,6 +57,8 @@ def import_ahead(runner: Runner, jobs: list[Job]) -> None:
 
 def main() -> int:
     arguments = parse_arguments()
+    # The jobs are in sessions of their own, and one left behind would share the GPU with whatever runs next.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
     card = gpu_name()
     if not card:
         print("the benchmark needs an NVIDIA GPU", file=sys.stderr)
