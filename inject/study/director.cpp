@@ -67,6 +67,17 @@ bool Director::may_count() const {
   return m_counting.seconds < first_counting_seconds + counting_share * elapsed.count();
 }
 
+// Padding and seeds make new shapes at any time in a run, and coming round to the first pass for each takes 0.25 s.
+bool Director::waits_for_burst(const Work& work) const {
+  return m_replays.keeps_repeating(work.family) && !m_gpu.is_shared();
+}
+
+// For reasons that come up at every launch.
+void Director::leave_unstudied(Id shape, const char* reason) {
+  if (m_unstudied_reasons.size() <= shape) m_unstudied_reasons.resize(shape + 1);
+  if (std::exchange(m_unstudied_reasons[shape], reason) != reason) m_recorder.set_unstudied_reason(shape, reason);
+}
+
 Director::Use Director::use_for(const Work& work) {
   const bool is_shared = m_gpu.is_shared();
   if (is_shared && m_passes.is_open()) return Use::release;
@@ -78,8 +89,10 @@ Director::Use Director::use_for(const Work& work) {
   const bool has_budget = m_budget.remaining() > 0;
   if (!has_budget) m_in_place.end_all();
   if (work.can_be_studied && !m_in_place.has(work.shape)) {
-    if (has_budget) return Use::first_trial;
-    m_recorder.set_unstudied_reason(work.shape, "the study budget was spent; --study-budget raises it");
+    if (has_budget && (!waits_for_burst(work) || may_count())) return Use::first_trial;
+    leave_unstudied(work.shape, has_budget
+                                    ? "other arguments changed nothing, and these came between bursts of counting"
+                                    : "the study budget was spent; --study-budget raises it");
   }
   const size_t pass = m_in_place.choose_pass(work.shape);
   if (m_in_place.wants(work.shape, pass)) return Use::further_trial;
@@ -137,9 +150,8 @@ Director::Ticket Director::before(Work& work) {
 void Director::let_through(const Work& work) {
   m_is_drained = false;
   if (work.can_be_studied && !m_in_place.has(work.shape) && m_settings.mode != Mode::live) {
-    m_recorder.set_unstudied_reason(work.shape, m_gpu.is_off_limits()
-                                                    ? "the program was capturing a graph at each of its launches"
-                                                    : "other work was still running at each of its launches");
+    leave_unstudied(work.shape, m_gpu.is_off_limits() ? "the program was capturing a graph at each of its launches"
+                                                      : "other work was still running at each of its launches");
   }
   if (!m_range) return m_live.note_uncounted_launch();
   drop_replay("other work had to be let through while it ran");
@@ -167,7 +179,7 @@ bool Director::begin(Work& work, Use use) {
     TimeAccount unbudgeted;
     const TimeAccount::Charge charge(m_gpu.is_shared() ? static_cast<TimeAccount&>(m_budget) : unbudgeted);
     if (!m_passes.open()) {
-      m_recorder.set_unstudied_reason(work.shape, "its turn for the shared GPU's counters did not come in time");
+      leave_unstudied(work.shape, "its turn for the shared GPU's counters did not come in time");
       return false;
     }
     if (!std::exchange(m_live_calibrated, true)) calibrate_live(m_gpu, m_passes, m_recorder);
@@ -195,6 +207,11 @@ void Director::begin_trial(Work& work, Use use) {
   if (use == Use::first_trial && m_replays.size() >= Replays::max_waiting) run_replays();
   const size_t pass = use == Use::first_trial ? 0 : m_in_place.choose_pass(work.shape);
   if (!m_cold_calibrated) flush();
+  if (use == Use::first_trial && waits_for_burst(work) && !m_passes.is_at(0, 2)) {
+    run_replays();
+    const TimeAccount::Charge as_burst(m_counting);
+    turn_to(0, 2);
+  }
   turn_to(pass, 2);
 
   Passes::Reader real_launch;

@@ -65,6 +65,11 @@ bool Replays::is_waiting(Id shape) const {
   return std::ranges::count(m_waiting, shape, &Waiting::shape) > 0;
 }
 
+bool Replays::keeps_repeating(Id family) const {
+  const auto found = m_twins_in_a_row.find(family);
+  return found != m_twins_in_a_row.end() && found->second >= 2;
+}
+
 std::optional<ReplayStudy> Replays::plan(const Waiting& waiting, ReplayStudy::Effort effort, double& seconds_left) {
   const std::optional<RealLaunch>& real = waiting.outcome->real;
   if (!real) {
@@ -75,9 +80,11 @@ std::optional<ReplayStudy> Replays::plan(const Waiting& waiting, ReplayStudy::Ef
   for (auto [twin, end] = m_studied.equal_range(waiting.family); twin != end; ++twin) {
     if (is_similar_traffic(twin->second.traffic, real->traffic) &&
         is_similar_reads(twin->second.dram_read, real->dram_read)) {
+      ++m_twins_in_a_row[waiting.family];
       return std::nullopt;
     }
   }
+  m_twins_in_a_row.erase(waiting.family);
   double seconds = 0;
   for (const auto tried : {effort, ReplayStudy::Effort::lean}) {
     ReplayStudy study(m_gpu, m_passes, m_recorder, waiting.steps, &waiting.before, *real, tried);

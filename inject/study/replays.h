@@ -27,6 +27,8 @@ class Replays {
 
   bool empty() const { return m_waiting.empty(); }
   bool is_waiting(Id shape) const;
+  // Whether new arguments for this family keep bringing traffic that has been studied already.
+  bool keeps_repeating(Id family) const;
   bool is_urgent() const { return m_is_urgent; }
   Clock::time_point waiting_since() const { return m_waiting_since; }
   size_t size() const { return m_waiting.size(); }
@@ -66,6 +68,7 @@ class Replays {
   bool m_is_urgent = false;
   bool m_calibrated = false;
   std::multimap<Id, RealLaunch> m_studied;  // by family
+  std::map<Id, unsigned> m_twins_in_a_row;  // likewise
 };
 
 }  // namespace dramlens

@@ -160,6 +160,27 @@ TEST(Replay, OneLaunchIsEnoughForAFullStudy) {
   EXPECT_NE(add.live.caveat, "");
 }
 
+TEST(Replay, ArgumentsThatChangeNothingAreTriedOnlyInBurstsOfCounting) {
+  SimulatedProgram program;
+  const SimulatedKernel first = program.increment(program.array(4096), "seed 0");
+  const auto is_tried = [&](SimulatedKernel kernel, const std::string& name, const std::string& family) {
+    kernel.name = name;
+    kernel.family = family;
+    const size_t sweeps = program.gpu.sweeps();
+    program.launch(kernel);
+    program.director.settle();
+    return program.gpu.sweeps() > sweeps;
+  };
+  program.launch(first);
+  for (const char* name : {"seed 1", "seed 2", "seed 3"}) EXPECT_TRUE(is_tried(first, name, first.name));
+
+  // This burst overspends the 2 s that counting gets at first.
+  program.gpu.conditions.next_pass_starts_in = std::chrono::milliseconds(2500);
+  program.launch(first, 200);
+  EXPECT_FALSE(is_tried(first, "seed 4", first.name));
+  EXPECT_TRUE(is_tried(first, "another kernel", ""));
+}
+
 TEST(Replay, ALateReplaySeesMemoryAsItsLaunchDid) {
   SimulatedProgram program;
   const AddressRange sectors = program.array(32);

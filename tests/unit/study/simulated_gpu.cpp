@@ -4,6 +4,7 @@
 
 #include <cstring>
 #include <set>
+#include <thread>
 #include <utility>
 
 #include "collectors/problem.h"
@@ -44,6 +45,7 @@ class SimulatedGpu::Counters final : public CounterSource {
 
   void start() override {
     enter(State::stopped, State::between_ranges);
+    std::this_thread::sleep_for(std::exchange(m_gpu.conditions.next_pass_starts_in, {}));
     m_result = {m_passes[m_pass], {}};
   }
 

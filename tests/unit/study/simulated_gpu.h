@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <chrono>
 #include <list>
 #include <map>
 
@@ -35,6 +36,7 @@ class SimulatedGpu final : public Gpu {
     bool is_capturing = false;
     bool took_pageable_memory = false;
     double ns_a_sector = 1;
+    std::chrono::milliseconds next_pass_starts_in{};
     size_t outlier_period = 0;  // another client adds 100 KB to one range in so many
     // Calls to the counters and allocations are numbered together, from 1. Those in this span throw.
     size_t first_failing_call = SIZE_MAX;

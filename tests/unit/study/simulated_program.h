@@ -15,6 +15,7 @@ struct SimulatedKernel {
   std::string name;
   std::vector<AddressRange> arguments;
   SimulatedGpu::Code code;
+  std::string family;  // the name of a kernel from which it differs only in arguments
   uint64_t stream = 1;
   std::function<bool()> can_end;
   std::string obstacle;  // to a replay, as the hooks would find it
@@ -126,7 +127,8 @@ class SimulatedProgram {
     Launching(SimulatedProgram& program, const SimulatedKernel& kernel) : m_program(program), m_kernel(kernel) {
       stream = kernel.stream;
       can_be_studied = kernel.is_profiled;
-      if (kernel.is_profiled) shape = family = program.shape_of(kernel);
+      if (kernel.is_profiled) shape = program.shape_of(kernel);
+      family = kernel.family.empty() ? shape : program.m_shapes.at(kernel.family);
     }
 
     ReplayPlan plan_replay() override {
