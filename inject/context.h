@@ -3,6 +3,7 @@
 
 #include "inject/context_gpu.h"
 #include "inject/kernel_catalog.h"
+#include "inject/kernel_launch.h"
 #include "inject/study/director.h"
 
 namespace dramlens {
@@ -19,6 +20,8 @@ class Context {
   Device& device;
   OutstandingWork outstanding;
   KernelCatalog kernels;
+  KernelLaunch
+      entering_launch;  // of the callback that holds the gate; reused, so that a launch allocates nothing for it
   std::optional<CUaccessPolicyWindow> persisting_window;  // of the latest launch that had one
 
   ProgramState& program() const { return m_services.program; }

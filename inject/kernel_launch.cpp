@@ -13,10 +13,7 @@ namespace {
 
 constexpr size_t word_bytes = sizeof(uint64_t);
 
-bool is_pointer(uint64_t word, const MemoryMap& memory) {
-  const bool is_on_heap_or_stack = word >= 0x5500'0000'0000 && word < 0x8000'0000'0000;
-  return is_on_heap_or_stack || (word > UINT32_MAX && memory.find(word) != nullptr);
-}
+constexpr AddressRange heap_and_stack{0x5500'0000'0000, 0x8000'0000'0000 - 0x5500'0000'0000};
 
 }  // namespace
 
@@ -62,9 +59,16 @@ uint64_t KernelLaunch::geometry_hash() const {
 }
 
 uint64_t KernelLaunch::arguments_hash(const MemoryMap& memory) const {
-  Hash hash;
-  for (const uint64_t word : argument_words) hash.add(is_pointer(word, memory) ? UINT64_MAX : word);
-  return hash.value;
+  // Libraries pass up to 4 KB at each launch. Few words need a lookup, and no word's hash waits for the last one's.
+  const AddressRange allocated = memory.span();
+  uint64_t sum = 0;
+  for (size_t i = 0; i < argument_words.size(); ++i) {
+    const uint64_t word = argument_words[i];
+    const bool is_pointer = heap_and_stack.contains(word) ||
+                            (allocated.contains(word) && word > UINT32_MAX && memory.find(word) != nullptr);
+    sum += Hash().add(is_pointer ? UINT64_MAX : word).add(i).value;
+  }
+  return sum;
 }
 
 std::vector<Buffer> KernelLaunch::buffers(const MemoryMap& memory) const {

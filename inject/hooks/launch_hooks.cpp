@@ -26,24 +26,24 @@ class KernelSubmission final : public Submission {
     if (!kernel || !kernel->passes_filter || !is_in_scope(session) || !session.selection.take_launch()) return;
     read_request(kernel, session.program);
 
-    Hash geometry = Hash().add(m_launch.geometry_hash());
+    Hash geometry = Hash().add(kernel_launch().geometry_hash());
     for (const auto& bytes : {declared.read, declared.written}) geometry.add(bytes ? uint64_t(*bytes) : UINT64_MAX);
-    const ShapeKey key{kernel->code_hash, geometry.value, m_launch.arguments_hash(session.program.memory)};
+    const ShapeKey key{kernel->code_hash, geometry.value, kernel_launch().arguments_hash(session.program.memory)};
     const ShapeIds ids = session.shapes.find(key, [&] { return describe(declared); });
     shape = ids.shape;
     family = ids.family;
     can_be_studied = true;
-    if (m_launch.has_persisting_window()) context->persisting_window = m_launch.window;
+    if (kernel_launch().has_persisting_window()) context->persisting_window = kernel_launch().window;
   }
 
   ReplayPlan plan_replay() override {
     ReplayPlan plan = begin_replay_plan(*context);
-    add_replay_step(plan, *context, m_launch, shape);
+    add_replay_step(plan, *context, kernel_launch(), shape);
     return plan;
   }
 
   std::vector<Buffer> buffers() override {
-    return m_launch.window ? std::vector<Buffer>() : m_launch.buffers(context->program().memory);
+    return kernel_launch().window ? std::vector<Buffer>() : kernel_launch().buffers(context->program().memory);
   }
 
   // The call's own attributes cannot be changed, but a launch takes its stream's window when it is made.
@@ -57,6 +57,8 @@ class KernelSubmission final : public Submission {
   }
 
  private:
+  KernelLaunch& kernel_launch() const { return context->entering_launch; }
+
   CUresult set_stream_window(const CUaccessPolicyWindow& window) const {
     CUstreamAttrValue value{};
     value.accessPolicyWindow = window;
@@ -65,48 +67,50 @@ class KernelSubmission final : public Submission {
 
   void read_request(const std::shared_ptr<Kernel>& kernel, const ProgramState& program) {
     const CUlaunchConfig& config = m_request.config;
-    m_launch.kernel = kernel;
-    m_launch.grid = {config.gridDimX, config.gridDimY, config.gridDimZ};
-    m_launch.block = {config.blockDimX, config.blockDimY, config.blockDimZ};
-    m_launch.dynamic_shared_bytes = config.sharedMemBytes;
-    m_launch.set_arguments(m_request.parameters, m_request.extra);
+    KernelLaunch& launch = kernel_launch();
+    launch.attributes.clear();
+    launch.window.reset();
+    launch.kernel = kernel;
+    launch.grid = {config.gridDimX, config.gridDimY, config.gridDimZ};
+    launch.block = {config.blockDimX, config.blockDimY, config.blockDimZ};
+    launch.dynamic_shared_bytes = config.sharedMemBytes;
+    launch.set_arguments(m_request.parameters, m_request.extra);
     if (program.has_stream_windows && program.captures == 0) {
       CUlaunchAttribute of_stream{.id = CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW};
       driver().cuStreamGetAttribute(cuda_stream, of_stream.id, &of_stream.value);
-      m_launch.add_attribute(of_stream);
+      launch.add_attribute(of_stream);
     }
-    for (unsigned i = 0; i < config.numAttrs && config.attrs != nullptr; ++i) m_launch.add_attribute(config.attrs[i]);
+    for (unsigned i = 0; i < config.numAttrs && config.attrs != nullptr; ++i) launch.add_attribute(config.attrs[i]);
     if (m_request.is_cooperative) {
       CUlaunchAttribute cooperative{.id = CU_LAUNCH_ATTRIBUTE_COOPERATIVE};
       cooperative.value.cooperative = 1;
-      m_launch.add_attribute(cooperative);
+      launch.add_attribute(cooperative);
     }
   }
 
   Shape describe(const DeclaredBytes& declared) const {
-    const Kernel& kernel = *m_launch.kernel;
+    const Kernel& kernel = *kernel_launch().kernel;
     Shape described{.device = context->device.id,
                     .name = kernel.name,
-                    .grid = m_launch.grid,
-                    .block = m_launch.block,
-                    .shared_bytes = kernel.static_shared_bytes + m_launch.dynamic_shared_bytes,
+                    .grid = kernel_launch().grid,
+                    .block = kernel_launch().block,
+                    .shared_bytes = kernel.static_shared_bytes + kernel_launch().dynamic_shared_bytes,
                     .registers = kernel.registers,
                     .local_bytes = kernel.local_bytes,
                     .call_site = describe_call_site(CallStack::here()),
                     .expected_read = declared.read,
                     .expected_write = declared.written};
-    if (m_launch.has_persisting_window()) {
+    if (kernel_launch().has_persisting_window()) {
       size_t limit = 0;
       driver().cuCtxGetLimit(&limit, CU_LIMIT_PERSISTING_L2_CACHE_SIZE);
       described.persisting_limit_bytes = limit;
-      described.persisting_window_bytes =
-          static_cast<uint64_t>(static_cast<double>(m_launch.window->num_bytes) * m_launch.window->hitRatio);
+      described.persisting_window_bytes = static_cast<uint64_t>(static_cast<double>(kernel_launch().window->num_bytes) *
+                                                                kernel_launch().window->hitRatio);
     }
     return described;
   }
 
   LaunchRequest m_request;
-  KernelLaunch m_launch;
   bool m_is_tagged = false;
 };
 

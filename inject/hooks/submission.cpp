@@ -3,11 +3,6 @@
 namespace dramlens {
 namespace {
 
-struct InFlight {
-  std::unique_ptr<Submission> submission;
-  Director::Ticket ticket;
-};
-
 CUcontext context_of(const Call& call, CUstream stream) {
   const bool is_default = stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
   CUcontext context = call.data.context;
@@ -46,34 +41,33 @@ void begin_submission(const Call& call, CUstream stream, std::unique_ptr<Submiss
   work.cuda_stream = stream;
   work.stream = reinterpret_cast<uint64_t>(stream);
 
-  Director::Ticket ticket;
   if (!work.is_passive) {
     work.identify(session);
     session.prepare(*work.context, work.shape != 0);
-    work.context->direct([&](Director& director) { ticket = director.before(work); });
-    if (ticket.needs_after) Session::settle_when_thread_ends();
+    work.context->direct([&](Director& director) { work.ticket = director.before(work); });
+    if (work.ticket.needs_after) Session::settle_when_thread_ends();
     if (work.shape != 0) session.times.count(timed_call(call, work));
     if (work.shape != 0) work.count_parts(session);
   }
   work.context->outstanding.begin_call(stream);
-  *call.data.correlationData = reinterpret_cast<uint64_t>(new InFlight{std::move(submission), ticket});
+  *call.data.correlationData = reinterpret_cast<uint64_t>(submission.release());
 }
 
 void end_submission(const Call& call) {
-  const std::unique_ptr<InFlight> flight(reinterpret_cast<InFlight*>(*call.data.correlationData));
-  if (!flight) return;
-  Submission& work = *flight->submission;
+  const std::unique_ptr<Submission> submission(reinterpret_cast<Submission*>(*call.data.correlationData));
+  if (!submission) return;
+  Submission& work = *submission;
   work.conclude();
   // Before the gate: its holder may be waiting for this very call to end.
   work.context->outstanding.end_call(work.cuda_stream);
   const bool succeeded = call.has_succeeded();
   if (!succeeded && work.shape != 0) call.session.times.uncount(timed_call(call, work));
   // A copy that has returned may well have ended, and a range left open gathers background traffic.
-  const bool may_have_ended = work.kind == WorkKind::copy_to_host && flight->ticket.range != 0;
-  if (succeeded && !flight->ticket.needs_after && !may_have_ended) return;
+  const bool may_have_ended = work.kind == WorkKind::copy_to_host && work.ticket.range != 0;
+  if (succeeded && !work.ticket.needs_after && !may_have_ended) return;
   const auto gate = call.enter_gate();
   work.context->direct([&](Director& director) {
-    director.after(flight->ticket, work, succeeded);
+    director.after(work.ticket, work, succeeded);
     director.poll();
   });
 }

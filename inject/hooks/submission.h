@@ -15,6 +15,7 @@ class Submission : public Work {
   Id nvtx = 0;
   // It changes no memory, so it may overlap anything. It only keeps its stream busy.
   bool is_passive = false;
+  Director::Ticket ticket;
 
   // Sets the shape, if the work is profiled.
   virtual void identify(Session& /*session*/) {}

@@ -113,10 +113,14 @@ void Recorder::remember_traffic(Id observation, const Reading& reading, uint64_t
 }
 
 Tally& Recorder::tally(Id shape, Id nvtx) {
+  ShapeState& state = m_shape_states.at(shape - 1);
+  if (state.latest_tally != 0 && state.latest_nvtx == nvtx) return m_tallies.change(state.latest_tally);
   const auto key = [shape](Id path) { return uint64_t{shape} << 32U | path; };
   if (m_tallies.size() >= max_tallies && !m_tally_rows.contains(key(nvtx))) nvtx = 0;
   const auto [row, is_new] = m_tally_rows.try_emplace(key(nvtx));
   if (is_new) row->second = m_tallies.add({.shape = shape, .nvtx = nvtx});
+  state.latest_nvtx = nvtx;
+  state.latest_tally = row->second;
   return m_tallies.change(row->second);
 }
 

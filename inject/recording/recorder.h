@@ -66,6 +66,8 @@ class Recorder {
     Id observation;
   };
   struct ShapeState {
+    Id latest_nvtx = 0;
+    Id latest_tally = 0;  // its row for that path
     std::vector<Band> bands;
     double dram_read = 0;  // of a recent launch, for the timeline
     double dram_write = 0;

@@ -34,6 +34,7 @@ class ShapeTable {
   template <class Describe>
   ShapeIds find(ShapeKey key, Describe&& describe) {
     const std::lock_guard lock(m_mutex);
+    if (const auto known = m_shapes.find(shape_hash(key)); known != m_shapes.end()) return known->second;
     const bool has_room = m_shapes.size() < max_shapes;
     const bool keeps_geometry = has_room || m_families.contains(family_hash(key));
     if (!keeps_geometry) key.geometry = 0;
@@ -44,16 +45,15 @@ class ShapeTable {
       key.arguments = 0;
       found = m_shapes.find(shape_hash(key));
     }
-    if (found != m_shapes.end()) return {found->second, family.first};
+    if (found != m_shapes.end()) return found->second;
 
     Shape shape = describe();
     shape.arguments = key.arguments;
     if (!keeps_arguments) shape.copy_bytes = 0;
     if (!keeps_geometry) shape.grid = shape.block = {};
     const Id id = m_recorder.add_shape(shape);
-    m_shapes.emplace(shape_hash(key), id);
     if (family.members++ == 0) family.first = id;
-    return {id, family.first};
+    return m_shapes[shape_hash(key)] = {id, family.first};
   }
 
  private:
@@ -68,7 +68,7 @@ class ShapeTable {
   Recorder& m_recorder;
   std::mutex m_mutex;
   std::unordered_map<uint64_t, Family> m_families;
-  std::unordered_map<uint64_t, Id> m_shapes;
+  std::unordered_map<uint64_t, ShapeIds> m_shapes;
 };
 
 }  // namespace dramlens

@@ -29,9 +29,13 @@ void MemoryMap::change_kind(AddressRange range, MemoryKind from, MemoryKind to) 
   }
 }
 
+AddressRange MemoryMap::span() const {
+  if (m_allocations.empty()) return {};
+  const uint64_t first = m_allocations.begin()->first;
+  return {first, m_allocations.rbegin()->second.range.end() - first};
+}
+
 const Allocation* MemoryMap::find(uint64_t address) const {
-  // Most words in a kernel's arguments are no address at all.
-  if (m_allocations.empty() || address >= m_allocations.rbegin()->second.range.end()) return nullptr;
   auto entry = m_allocations.upper_bound(address);
   if (entry == m_allocations.begin()) return nullptr;
   --entry;

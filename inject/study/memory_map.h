@@ -50,6 +50,8 @@ class MemoryMap {
     std::erase_if(m_allocations, [&](const auto& entry) { return predicate(entry.second); });
   }
 
+  // From the first allocation to the end of the last.
+  AddressRange span() const;
   const Allocation* find(uint64_t address) const;
   // From `address` to the end of its allocation, or of the run of mappings that it is in.
   AddressRange extent(uint64_t address) const;

@@ -86,7 +86,8 @@ TEST_F(Recording, PastTheCapOnTalliesLaunchesLoseOnlyTheirRange) {
   constexpr Id kernels = 60;
   constexpr Id paths = 4000;
   static_assert(kernels * paths > Recorder::max_tallies);
-  for (Id shape = 1; shape <= kernels; ++shape) {
+  for (Id kernel = 0; kernel < kernels; ++kernel) {
+    const Id shape = add_shape();
     for (Id path = 1; path <= paths; ++path) recorder.count_launch(shape, path);
   }
   const Profile profile = news();
