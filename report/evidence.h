@@ -49,6 +49,7 @@ struct Study {
   std::string reason;
   uint64_t launches = 0;  // cold ones in the first pass
   Counts counts;
+  double error_of_misses = 0;  // the standard error of L2's read misses less its far hits, in bytes
   Traffic cold;
   Traffic warm;
   Figure deferred_write;

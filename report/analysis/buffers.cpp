@@ -52,8 +52,8 @@ std::vector<BufferTraffic> buffer_rows(const Study& study) {
     std::erase_if(rows, [](const BufferTraffic& row) { return !has_traffic(row) && row.note.empty(); });
   }
 
-  BufferTraffic rest{std::nullopt,      "unattributed",         counts[l2_reads],
-                     counts[l2_writes], sm_read_misses(counts), Basis::derived};
+  BufferTraffic rest{std::nullopt,      "unattributed",        counts[l2_reads],
+                     counts[l2_writes], sm_read_misses(study), Basis::derived};
   const auto subtract = [&rows](std::optional<double>& total, std::optional<double> BufferTraffic::*part) {
     if (!total) return;
     const double whole = *total;

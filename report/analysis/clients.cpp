@@ -29,7 +29,7 @@ std::vector<ClientTraffic> cold_clients(const Study& study, const Device& device
   const double ecc = std::min(counts[ecc_fills], *read);
   const double constants = std::min(counts[constant_misses], *read - ecc);
   const double rest = *read - ecc - constants;
-  const auto missed = sm_read_misses(counts);
+  const auto missed = sm_read_misses(study);
   const double by_sms = missed ? std::min(rest, *missed + sm_atomic_misses(counts)) : rest;
   std::vector<ClientTraffic> clients{{"sm", by_sms, written, missed ? Basis::derived : Basis::estimated}};
   if (constants > 0) clients.push_back({"constant-cache", constants, 0, Basis::measured});

@@ -100,7 +100,7 @@ std::vector<LedgerLine> read_ledger(const Study& study, const Shape& shape) {
   const Remote remote = remote_traffic(counts);
   lines.add("host-or-peer", -remote.read, remote.basis);
   const double by_atomics = sm_atomic_misses(counts);
-  if (const auto missed = sm_read_misses(counts)) {
+  if (const auto missed = sm_read_misses(study)) {
     // Up to half of what atomics miss is fetched unasked too, and their own line holds it.
     const double beyond_asked = *missed - (asked_of_l2 - remote.read);
     const double unasked =
@@ -150,7 +150,7 @@ std::string what_is_missing(const Study& study) {
   std::vector<const char*> missing;
   if (!counts.has(loaded) || !counts.has(stored)) missing.push_back("the bytes that threads used of each sector");
   if (!counts.has(l1_loads) || !counts.has(l1_load_hits) || !counts.has(l1_stores)) missing.push_back("L1's share");
-  if (!sm_read_misses(counts)) missing.push_back("L2's hits and misses");
+  if (!sm_read_misses(study)) missing.push_back("L2's hits and misses");
   if (!counts.has(constant_misses)) missing.push_back("instruction fetches");
   if (!study.deferred_write.value) missing.push_back("the writes left in L2");
   if (missing.empty()) return "";
@@ -163,14 +163,17 @@ std::string what_is_missing(const Study& study) {
 
 }  // namespace
 
-std::optional<double> sm_read_misses(const Counts& counts) {
+std::optional<double> sm_read_misses(const Study& study) {
+  const Counts& counts = study.counts;
   if (!counts.has(l2_read_misses) || !counts.has(promoted)) return std::nullopt;
-  // Under TMA these two vary by a fifth between runs, and no pass holds both. What L2 filled stays the same.
-  if (counts[tma_loads] > 0 && counts.has(l2_fills)) {
-    const double for_others = counts[ecc_fills] + counts[constant_misses] + sm_atomic_misses(counts);
-    return std::max(0.0, counts[l2_fills] - for_others);
-  }
-  return std::max(0.0, counts[l2_read_misses] - counts[far_hits]);
+  const double by_misses = std::max(0.0, counts[l2_read_misses] - counts[far_hits]);
+  if (!counts.has(l2_fills)) return by_misses;
+  // Where SMs of both partitions read the same data, those two vary between runs (by a fifth under TMA), and no pass
+  // holds both. What L2 filled stays the same.
+  const double for_others = counts[ecc_fills] + counts[constant_misses] + sm_atomic_misses(counts);
+  const double by_fills = std::max(0.0, counts[l2_fills] - for_others);
+  const bool differ_by_chance = std::abs(by_fills - by_misses) <= 4 * study.error_of_misses;
+  return counts[tma_loads] > 0 || differ_by_chance ? by_fills : by_misses;
 }
 
 double sm_atomic_misses(const Counts& counts) {

@@ -11,7 +11,7 @@ Ledger cold_ledger(const Study& study, const Shape& shape);
 Ledger cold_to_live_ledger(const Traffic& cold, const Traffic& live);
 
 // The SMs' reads that missed every part of L2, those fetched unasked included. Nothing without the counters.
-std::optional<double> sm_read_misses(const Counts& counts);
+std::optional<double> sm_read_misses(const Study& study);
 
 // What L2 fetched for the SMs' atomics, with or without a result.
 double sm_atomic_misses(const Counts& counts);

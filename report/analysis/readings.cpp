@@ -41,6 +41,15 @@ double central_value(Samples samples) {
   return std::round(sum / static_cast<double>(std::ssize(samples) - 2 * tail));
 }
 
+double standard_error(const Samples& samples) {
+  if (samples.size() < 2) return 0;
+  const auto count = static_cast<double>(samples.size());
+  const double mean = std::reduce(samples.begin(), samples.end()) / count;
+  double squares = 0;
+  for (const double sample : samples) squares += (sample - mean) * (sample - mean);
+  return std::sqrt(squares / (count - 1) / count);
+}
+
 // What an empty kernel shows of a counter at L1 or L2. Timing a launch makes it store one sector.
 double cache_floor(const Measurement* floor, const std::string& name) {
   if (name.starts_with("lts__")) return quantile(samples_of(floor, {name}), 0.5);
@@ -141,6 +150,8 @@ std::optional<Study> Readings::study(const Observation& observation) const {
   Study study{.method = observation.method,
               .reason = observation.reason,
               .counts = net_counts(observation, *cold),
+              .error_of_misses = sector * std::hypot(standard_error(samples_of(cold, l2_read_misses)),
+                                                     standard_error(samples_of(cold, far_hits))),
               .cold = traffic_of(cold, cold_floor),
               .warm = traffic_of(find(observation.id, Role::warm), floor_for(observation, Role::warm)),
               .changed_bytes = observation.changed_bytes};

@@ -262,6 +262,20 @@ TEST(SyntheticKernel, BytesThatNoCounterExplainsAreARemainder) {
   EXPECT_EQ(client(kernel.clients, "other").dram_read, mb);
 }
 
+TEST(SyntheticKernel, FillsStandInForMissesOnlyWithinTheirScatter) {
+  // Two readings have a standard error of half their distance.
+  const auto remainder = [](double dram_reads, double fewest_misses, double most_misses) {
+    SyntheticProfile profile = streaming(dram_reads, 4 * mb);
+    auto& counters = profile.measurements.front().counters;
+    counters[std::string(l2_fills.name)].add(dram_reads / sector);
+    Series& misses = counters[std::string(l2_read_misses.name)] = {};
+    for (const double bytes : {fewest_misses, most_misses}) misses.add(bytes / sector);
+    return line_bytes(only_kernel(analyze_profiles({profile}), "stream").ledger.read, "remainder");
+  };
+  EXPECT_EQ(remainder(7 * mb, 6.8 * mb, 7 * mb), 0);
+  EXPECT_EQ(remainder(7 * mb, 6 * mb, 6.2 * mb), mb);
+}
+
 TEST(SyntheticKernel, MergingCannotExplainSectorsThatChanged) {
   SyntheticProfile profile = streaming(8 * mb, mb);
   profile.observations[0].changed_bytes = 3 * mb;
