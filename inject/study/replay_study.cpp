@@ -136,7 +136,7 @@ size_t ReplayStudy::end_step(const Trial& trial) const {
   return std::min(m_steps.size(), trial.first_step + steps_in_a_trial);
 }
 
-void ReplayStudy::run_trials() {
+void ReplayStudy::run_trials(ReplayStudy* calibration) {
   const size_t pass = m_passes.current();
   if (pass == 0 && m_steps.size() == 1 && m_before != nullptr && std::exchange(*m_uses_tma, false)) plan_prewarming();
   std::deque<Trial>& trials = m_trials[pass];
@@ -148,7 +148,17 @@ void ReplayStudy::run_trials() {
       m_changes.allocations.run();
     }
     run(trials.front());
+    // The floor of a drain can rise by 1.5 KB for 10 ms, which cancels out only if both see it.
+    const bool needs_floor = pass == 0 && trials.front().role == Role::cold && m_real.traffic < small_traffic;
+    if (needs_floor && calibration != nullptr && calibration != this) calibration->run_next_drained_trial();
   }
+}
+
+void ReplayStudy::run_next_drained_trial() {
+  std::deque<Trial>& trials = m_trials[0];
+  if (trials.empty() || trials.front().role != Role::cold || m_passes.room() < 2) return;
+  run(trials.front());
+  trials.pop_front();
 }
 
 void ReplayStudy::run(const Trial& trial) {

@@ -34,8 +34,8 @@ class ReplayStudy {
   // Creates the observations, and runs the steps once to learn what they change.
   void begin();
   bool has_trials(size_t pass) const { return !m_trials[pass].empty(); }
-  // Enqueues as many as the running pass has room for.
-  void run_trials();
+  // Enqueues as many as the running pass has room for. A small kernel's alternate with those of `calibration`, if any.
+  void run_trials(ReplayStudy* calibration);
 
  private:
   struct Trial {
@@ -54,6 +54,7 @@ class ReplayStudy {
   void plan_prewarming();
   size_t repeats_in(size_t pass, Effort effort) const;
   size_t end_step(const Trial& trial) const;
+  void run_next_drained_trial();
   void run(const Trial& trial);
   void measure(const Trial& trial, const Step& step, const Target& target);
   void set_up_cache(const Trial& trial, const Step& step, const Window* window);

@@ -115,14 +115,16 @@ void Replays::run() {
   }
   const std::vector<Step> nothing{{.run = [this](const AddressRange*) { m_gpu.run_empty(); }}};
   if (!studies.empty()) {
+    ReplayStudy* calibration = nullptr;
     if (!std::exchange(m_calibrated, true)) {
-      studies.emplace_back(m_gpu, m_passes, m_recorder, nothing, nullptr, RealLaunch{}, ReplayStudy::Effort::thorough);
+      calibration = &studies.emplace_back(m_gpu, m_passes, m_recorder, nothing, nullptr, RealLaunch{},
+                                          ReplayStudy::Effort::thorough);
     }
     // Whatever goes wrong, the program gets its memory back.
     std::exception_ptr failure;
     m_gpu.pause_timing(true);
     try {
-      run_passes(studies);
+      run_passes(studies, calibration);
     } catch (...) {
       failure = std::current_exception();
     }
@@ -139,7 +141,7 @@ void Replays::run() {
   m_is_urgent = false;
 }
 
-void Replays::run_passes(std::deque<ReplayStudy>& studies) {
+void Replays::run_passes(std::deque<ReplayStudy>& studies, ReplayStudy* calibration) {
   for (ReplayStudy& study : studies) study.begin();
   const auto anyone_wants = [&studies](size_t pass) {
     return std::ranges::any_of(studies, [pass](const ReplayStudy& study) { return study.has_trials(pass); });
@@ -151,7 +153,7 @@ void Replays::run_passes(std::deque<ReplayStudy>& studies) {
       if (!anyone_wants(pass)) continue;
       m_passes.stop();
       m_passes.go_to(pass, 1);
-      for (ReplayStudy& study : studies) study.run_trials();
+      for (ReplayStudy& study : studies) study.run_trials(calibration);
       m_gpu.finish();
       more |= anyone_wants(pass);
     }

@@ -55,7 +55,7 @@ class Replays {
   };
 
   std::optional<ReplayStudy> plan(const Waiting& waiting, ReplayStudy::Effort effort, double& seconds_left);
-  void run_passes(std::deque<ReplayStudy>& studies);
+  void run_passes(std::deque<ReplayStudy>& studies, ReplayStudy* calibration);
 
   Gpu& m_gpu;
   Passes& m_passes;

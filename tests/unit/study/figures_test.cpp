@@ -160,6 +160,15 @@ TEST(Replay, OneLaunchIsEnoughForAFullStudy) {
   EXPECT_NE(add.live.caveat, "");
 }
 
+TEST(Replay, AFloorThatRisesForAWhileCancelsOut) {
+  for (size_t first = 0; first < 250; first += 5) {
+    SimulatedProgram program;
+    program.gpu.conditions.first_raised_range = first;
+    program.launch(program.increment(program.array(small)));
+    EXPECT_EQ(all_written(only_kernel(program.report(), "increment")), small) << "from range " << first;
+  }
+}
+
 TEST(Replay, ArgumentsThatChangeNothingAreTriedOnlyInBurstsOfCounting) {
   SimulatedProgram program;
   const SimulatedKernel first = program.increment(program.array(4096), "seed 0");

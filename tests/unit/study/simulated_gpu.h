@@ -37,7 +37,8 @@ class SimulatedGpu final : public Gpu {
     bool took_pageable_memory = false;
     double ns_a_sector = 1;
     std::chrono::milliseconds next_pass_starts_in{};
-    size_t outlier_period = 0;  // another client adds 100 KB to one range in so many
+    size_t outlier_period = 0;             // another client adds 100 KB to one range in so many
+    size_t first_raised_range = SIZE_MAX;  // from this one on, 44 ranges have 2 KB more written
     // Calls to the counters and allocations are numbered together, from 1. Those in this span throw.
     size_t first_failing_call = SIZE_MAX;
     size_t last_failing_call = SIZE_MAX;
