@@ -6,7 +6,8 @@ file(MAKE_DIRECTORY "${generated}")
 add_custom_command(OUTPUT "${generated}/dramlens.1" "${generated}/dramlens.bash" DEPENDS dramlens VERBATIM
   COMMAND dramlens man-page > "${generated}/dramlens.1"
   COMMAND dramlens completion bash > "${generated}/dramlens.bash")
-add_custom_target(dramlens_manual ALL DEPENDS "${generated}/dramlens.1")
+# All that `cmake --install` needs, without the tests and samples.
+add_custom_target(installable ALL DEPENDS "${generated}/dramlens.1")
 
 install(TARGETS dramlens)
 install(FILES "${generated}/dramlens.1" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
@@ -24,6 +25,7 @@ install(FILES "${generated}/modulefile" DESTINATION "${module_folder}" RENAME "$
 
 set(package_name "dramlens-${PROJECT_VERSION}")
 if(TARGET dramlens_inject)
+  add_dependencies(installable dramlens_inject)
   install(TARGETS dramlens_inject LIBRARY DESTINATION "${CMAKE_INSTALL_LIBDIR}")
   string(APPEND package_name "-cuda${CUDAToolkit_VERSION_MAJOR}")
 endif()
