@@ -25,6 +25,22 @@ std::string remark(const LimitResult& limit) {
   return signed_bytes_text(excess) + (limit.standing == Standing::within ? ", within noise" : "");
 }
 
+Json limit_json(const LimitResult& limit) {
+  Json json;
+  json["status"] = standing_name(limit.standing);
+  if (limit.line != 0) json["line"] = limit.line;
+  json["subject"] = limit.subject;
+  if (!limit.name.empty()) json["name"] = limit.name;
+  if (limit.direction) {
+    json["figure"] = figure_name(limit);
+    json["traffic"] = limit.live ? "live" : "cold";
+    put_figure(json, "measured", limit.measured);
+  }
+  if (limit.allowed) json["limit"] = json_number(*limit.allowed);
+  if (!limit.reason.empty()) json["reason"] = limit.reason;
+  return json;
+}
+
 }  // namespace
 
 void render_check_text(const CheckResult& result, std::ostream& out, const TextStyle& style) {
@@ -62,21 +78,7 @@ void render_check_json(const CheckResult& result, std::ostream& out) {
   json["format"] = report_format;
   json["status"] = standing_name(result.standing());
   json["budget"] = result.file;
-  Json& limits = json["limits"] = Json::array();
-  for (const LimitResult& limit : result.limits) {
-    Json& entry = limits.emplace_back();
-    entry["status"] = standing_name(limit.standing);
-    if (limit.line != 0) entry["line"] = limit.line;
-    entry["subject"] = limit.subject;
-    if (!limit.name.empty()) entry["name"] = limit.name;
-    if (limit.direction) {
-      entry["figure"] = figure_name(limit);
-      entry["traffic"] = limit.live ? "live" : "cold";
-      put_figure(entry, "measured", limit.measured);
-    }
-    if (limit.allowed) entry["limit"] = json_number(*limit.allowed);
-    if (!limit.reason.empty()) entry["reason"] = limit.reason;
-  }
+  json["limits"] = array_of(result.limits, limit_json);
   out << json_text(json) << '\n';
 }
 

@@ -18,10 +18,9 @@ Json change_json(const Change& change) {
     json["noise"] = json_number(change.noise);
   }
   json["significant"] = change.significant();
-  json["causes"] = Json::array();
-  for (const CauseChange& cause : change.causes) {
-    json["causes"].push_back(Json::object({{"cause", cause.cause}, {"bytes", json_number(cause.bytes)}}));
-  }
+  json["causes"] = array_of(change.causes, [](const CauseChange& cause) {
+    return Json::object({{"cause", cause.cause}, {"bytes", json_number(cause.bytes)}});
+  });
   return json;
 }
 

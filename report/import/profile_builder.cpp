@@ -161,7 +161,7 @@ Tally ProfileBuilder::tally_of(Id shape) const {
     const Series& times = timed->second;
     tally.min_ns = total_ns > 0 ? std::min(tally.min_ns, to_nanoseconds(times.min)) : to_nanoseconds(times.min);
     tally.max_ns = std::max(tally.max_ns, to_nanoseconds(times.max));
-    total_ns += times.sum / times.count * launches;
+    total_ns += times.mean() * launches;
   }
   tally.total_ns = to_nanoseconds(total_ns);
   return tally;
