@@ -20,8 +20,7 @@ class Context {
   Device& device;
   OutstandingWork outstanding;
   KernelCatalog kernels;
-  KernelLaunch
-      entering_launch;  // of the callback that holds the gate; reused, so that a launch allocates nothing for it
+  KernelLaunch entering_launch;  // of the callback that holds the gate; reused, to spare each launch the allocations
   std::optional<CUaccessPolicyWindow> persisting_window;  // of the latest launch that had one
 
   ProgramState& program() const { return m_services.program; }

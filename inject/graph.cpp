@@ -114,9 +114,7 @@ void Graph::read_kernel(Node& node, const CUDA_KERNEL_NODE_PARAMS& parameters, C
     node.work = std::monostate();
     return forbid_replay("it has a kernel of another context");
   }
-  launch->grid = {parameters.gridDimX, parameters.gridDimY, parameters.gridDimZ};
-  launch->block = {parameters.blockDimX, parameters.blockDimY, parameters.blockDimZ};
-  launch->dynamic_shared_bytes = parameters.sharedMemBytes;
+  launch->set_geometry(parameters);
   launch->set_arguments(parameters.kernelParams, parameters.extra);
 }
 

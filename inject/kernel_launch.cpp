@@ -52,6 +52,11 @@ void KernelLaunch::add_attribute(const CUlaunchAttribute& attribute) {
   }
 }
 
+void KernelLaunch::clear_attributes() {
+  attributes.clear();
+  window.reset();
+}
+
 uint64_t KernelLaunch::geometry_hash() const {
   Hash hash = Hash().add(grid).add(block).add(dynamic_shared_bytes);
   if (has_persisting_window()) hash.add(window->num_bytes).add(static_cast<uint64_t>(1000 * window->hitRatio));

@@ -18,10 +18,17 @@ struct KernelLaunch {
   std::vector<CUlaunchAttribute> attributes;
   std::optional<CUaccessPolicyWindow> window;
 
+  // From a launch's configuration or a graph node's parameters.
+  void set_geometry(const auto& source) {
+    grid = {source.gridDimX, source.gridDimY, source.gridDimZ};
+    block = {source.blockDimX, source.blockDimY, source.blockDimZ};
+    dynamic_shared_bytes = source.sharedMemBytes;
+  }
   // Takes them as cuLaunchKernel does.
   void set_arguments(void** parameters, void** extra);
   // Keeps those that shape the launch, but none that tie it to other work.
   void add_attribute(const CUlaunchAttribute& attribute);
+  void clear_attributes();
 
   uint64_t geometry_hash() const;
   // Of everything but the pointers.

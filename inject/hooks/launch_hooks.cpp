@@ -68,13 +68,10 @@ class KernelSubmission final : public Submission {
   void read_request(const std::shared_ptr<Kernel>& kernel, const ProgramState& program) {
     const CUlaunchConfig& config = m_request.config;
     KernelLaunch& launch = kernel_launch();
-    launch.attributes.clear();
-    launch.window.reset();
     launch.kernel = kernel;
-    launch.grid = {config.gridDimX, config.gridDimY, config.gridDimZ};
-    launch.block = {config.blockDimX, config.blockDimY, config.blockDimZ};
-    launch.dynamic_shared_bytes = config.sharedMemBytes;
+    launch.set_geometry(config);
     launch.set_arguments(m_request.parameters, m_request.extra);
+    launch.clear_attributes();
     if (program.has_stream_windows && program.captures == 0) {
       CUlaunchAttribute of_stream{.id = CU_LAUNCH_ATTRIBUTE_ACCESS_POLICY_WINDOW};
       driver().cuStreamGetAttribute(cuda_stream, of_stream.id, &of_stream.value);

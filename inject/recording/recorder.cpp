@@ -30,7 +30,7 @@ Id Recorder::add_shape(const Shape& shape) {
   return m_shapes.add(shape);
 }
 
-void Recorder::set_unstudied_reason(Id shape, const std::string& reason) {
+void Recorder::set_unstudied_reason(Id shape, std::string_view reason) {
   const Lock lock(m_mutex);
   if (m_shapes[shape].unstudied_reason != reason) m_shapes.change(shape).unstudied_reason = reason;
 }

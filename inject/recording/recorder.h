@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <string_view>
 #include <tuple>
 #include <unordered_map>
 
@@ -28,7 +29,7 @@ class Recorder {
   void set_chip(Id device, const std::string& chip);
   void set_other_users(const Device& device);
   Id add_shape(const Shape& shape);
-  void set_unstudied_reason(Id shape, const std::string& reason);
+  void set_unstudied_reason(Id shape, std::string_view reason);
   // 0 for an empty path.
   Id nvtx_path(const std::string& path);
 

@@ -72,12 +72,6 @@ bool Director::waits_for_burst(const Work& work) const {
   return m_replays.keeps_repeating(work.family) && !m_gpu.is_shared();
 }
 
-// For reasons that come up at every launch.
-void Director::leave_unstudied(Id shape, const char* reason) {
-  if (m_unstudied_reasons.size() <= shape) m_unstudied_reasons.resize(shape + 1);
-  if (std::exchange(m_unstudied_reasons[shape], reason) != reason) m_recorder.set_unstudied_reason(shape, reason);
-}
-
 Director::Use Director::use_for(const Work& work) {
   const bool is_shared = m_gpu.is_shared();
   if (is_shared && m_passes.is_open()) return Use::release;
@@ -90,9 +84,9 @@ Director::Use Director::use_for(const Work& work) {
   if (!has_budget) m_in_place.end_all();
   if (work.can_be_studied && !m_in_place.has(work.shape)) {
     if (has_budget && (!waits_for_burst(work) || may_count())) return Use::first_trial;
-    leave_unstudied(work.shape, has_budget
-                                    ? "other arguments changed nothing, and these came between bursts of counting"
-                                    : "the study budget was spent; --study-budget raises it");
+    m_recorder.set_unstudied_reason(
+        work.shape, has_budget ? "other arguments changed nothing, and these came between bursts of counting"
+                               : "the study budget was spent; --study-budget raises it");
   }
   const size_t pass = m_in_place.choose_pass(work.shape);
   if (m_in_place.wants(work.shape, pass)) return Use::further_trial;
@@ -150,8 +144,9 @@ Director::Ticket Director::before(Work& work) {
 void Director::let_through(const Work& work) {
   m_is_drained = false;
   if (work.can_be_studied && !m_in_place.has(work.shape) && m_settings.mode != Mode::live) {
-    leave_unstudied(work.shape, m_gpu.is_off_limits() ? "the program was capturing a graph at each of its launches"
-                                                      : "other work was still running at each of its launches");
+    m_recorder.set_unstudied_reason(work.shape, m_gpu.is_off_limits()
+                                                    ? "the program was capturing a graph at each of its launches"
+                                                    : "other work was still running at each of its launches");
   }
   if (!m_range) return m_live.note_uncounted_launch();
   drop_replay("other work had to be let through while it ran");
@@ -179,7 +174,7 @@ bool Director::begin(Work& work, Use use) {
     TimeAccount unbudgeted;
     const TimeAccount::Charge charge(m_gpu.is_shared() ? static_cast<TimeAccount&>(m_budget) : unbudgeted);
     if (!m_passes.open()) {
-      leave_unstudied(work.shape, "its turn for the shared GPU's counters did not come in time");
+      m_recorder.set_unstudied_reason(work.shape, "its turn for the shared GPU's counters did not come in time");
       return false;
     }
     if (!std::exchange(m_live_calibrated, true)) calibrate_live(m_gpu, m_passes, m_recorder);

@@ -55,7 +55,6 @@ class Director {
   void stop_counting(const std::string& notice_id, const std::string& text);
   Use use_for(const Work& work);
   bool waits_for_burst(const Work& work) const;
-  void leave_unstudied(Id shape, const char* reason);
   bool may_count() const;
   bool extends_streak(const Work& work);
   void let_through(const Work& work);
@@ -80,7 +79,6 @@ class Director {
   InPlaceStudies m_in_place;
   Replays m_replays;
   std::optional<Range> m_range;
-  std::vector<const char*> m_unstudied_reasons;  // by shape
   uint64_t m_ranges = 0;
   TimeAccount m_counting;
   Clock::time_point m_start = Clock::now();
