@@ -79,6 +79,7 @@
   X(cuGraphGetNodes)                        \
   X(cuGraphGetEdges_v2)                     \
   X(cuGraphNodeGetType)                     \
+  X(cuGraphChildGraphNodeGetGraph)          \
   X(cuGraphKernelNodeGetParams)             \
   X(cuGraphKernelNodeGetAttribute)          \
   X(cuGraphMemsetNodeGetParams)             \

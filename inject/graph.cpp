@@ -32,8 +32,7 @@ const char* obstacle_of(CUgraphNodeType type) {
     case CU_GRAPH_NODE_TYPE_HOST: return "it has a host node";
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
     case CU_GRAPH_NODE_TYPE_MEM_FREE: return "it has memory nodes";
-    case CU_GRAPH_NODE_TYPE_CONDITIONAL: return "it has a conditional node";
-    case CU_GRAPH_NODE_TYPE_GRAPH: return "it has a child graph";
+    case CU_GRAPH_NODE_TYPE_CONDITIONAL: return "it has a conditional node, whose kernels get no entries";
     default: return "it has a node that waits for or signals other work";
   }
 }
@@ -99,6 +98,11 @@ void Graph::read_node(Node& node, Context& context) {
     CUDA_KERNEL_NODE_PARAMS parameters{};
     check(driver().cuGraphKernelNodeGetParams(node.handle, &parameters));
     read_kernel(node, parameters, context);
+  } else if (type == CU_GRAPH_NODE_TYPE_GRAPH) {
+    CUgraph child = nullptr;
+    check(driver().cuGraphChildGraphNodeGetGraph(node.handle, &child));
+    node.work = std::make_unique<Graph>(child, context);
+    forbid_replay("it has a child graph");
   } else if (type != CU_GRAPH_NODE_TYPE_EMPTY) {
     forbid_replay(obstacle_of(type));
   }
@@ -151,6 +155,10 @@ void Graph::set_copy(CUgraphNode node, const CUDA_MEMCPY3D& parameters) {
   if (Node* found = change(node)) found->work = parameters;
 }
 
+void Graph::set_child(CUgraphNode node, CUgraph child, Context& context) {
+  if (Node* found = change(node)) found->work = std::make_unique<Graph>(child, context);
+}
+
 void Graph::set_enabled(CUgraphNode node, bool enabled) {
   if (Node* found = change(node)) found->enabled = enabled;
 }
@@ -167,6 +175,11 @@ const ShapeKey& Graph::key(const MemoryMap& memory) {
       code.add(launch->kernel->code_hash);
       geometry.add(launch->geometry_hash());
       arguments.add(launch->arguments_hash(memory));
+    } else if (const auto* child = std::get_if<Child>(&node.work)) {
+      const ShapeKey& of_child = (*child)->key(memory);
+      code.add(of_child.code);
+      geometry.add(of_child.geometry);
+      arguments.add(of_child.arguments);
     }
   }
   return m_key.emplace(ShapeKey{code.value, geometry.value, arguments.value});
@@ -174,6 +187,7 @@ const ShapeKey& Graph::key(const MemoryMap& memory) {
 
 bool Graph::has_kernel_that_passes_filter() const {
   return std::ranges::any_of(m_nodes, [](const Node& node) {
+    if (const auto* child = std::get_if<Child>(&node.work)) return (*child)->has_kernel_that_passes_filter();
     const auto* launch = std::get_if<KernelLaunch>(&node.work);
     return launch != nullptr && launch->kernel->passes_filter;
   });
@@ -182,8 +196,12 @@ bool Graph::has_kernel_that_passes_filter() const {
 std::vector<KernelNode> Graph::kernel_nodes() const {
   std::vector<KernelNode> nodes;
   for (const Node& node : m_nodes) {
-    const auto* launch = std::get_if<KernelLaunch>(&node.work);
-    if (launch != nullptr && node.enabled) nodes.push_back(describe(node.index, *launch));
+    if (!node.enabled) continue;
+    if (const auto* launch = std::get_if<KernelLaunch>(&node.work)) {
+      nodes.push_back(describe(node.index, *launch));
+    } else if (const auto* child = std::get_if<Child>(&node.work)) {
+      std::ranges::copy((*child)->kernel_nodes(), std::back_inserter(nodes));
+    }
   }
   return nodes;
 }

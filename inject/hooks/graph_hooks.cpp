@@ -121,6 +121,7 @@ void set_any_node(Graph& graph, const cuGraphExecNodeSetParams_params& p, Contex
   const CUDA_MEMSET_NODE_PARAMS_v2& set = node.memset;
   if (node.type == CU_GRAPH_NODE_TYPE_KERNEL) graph.set_kernel(p.hNode, kernel_parameters(node.kernel), context);
   if (node.type == CU_GRAPH_NODE_TYPE_MEMCPY) graph.set_copy(p.hNode, node.memcpy.copyParams);
+  if (node.type == CU_GRAPH_NODE_TYPE_GRAPH) graph.set_child(p.hNode, node.graph.graph, context);
   if (node.type == CU_GRAPH_NODE_TYPE_MEMSET) {
     graph.set_memset(p.hNode, {set.dst, set.pitch, set.value, set.elementSize, set.width, set.height});
   }
@@ -136,6 +137,8 @@ void add_change_hooks(HookTable& table) {
       on_graph_change([](Graph& graph, const auto& p, Context&) { graph.set_copy(p.hNode, *p.copyParams); });
   const auto set_memset =
       on_graph_change([](Graph& graph, const auto& p, Context&) { graph.set_memset(p.hNode, *p.memsetParams); });
+  const auto set_child = on_graph_change(
+      [](Graph& graph, const auto& p, Context& context) { graph.set_child(p.hNode, p.childGraph, context); });
   const auto enable =
       on_graph_change([](Graph& graph, const auto& p, Context&) { graph.set_enabled(p.hNode, p.isEnabled != 0); });
   DRAMLENS_HOOK(table, cuGraphExecUpdate, update);
@@ -144,6 +147,7 @@ void add_change_hooks(HookTable& table) {
   DRAMLENS_HOOK(table, cuGraphExecKernelNodeSetParams_v2, set_kernel);
   DRAMLENS_HOOK(table, cuGraphExecMemcpyNodeSetParams, set_copy);
   DRAMLENS_HOOK(table, cuGraphExecMemsetNodeSetParams, set_memset);
+  DRAMLENS_HOOK(table, cuGraphExecChildGraphNodeSetParams, set_child);
   DRAMLENS_HOOK(table, cuGraphNodeSetEnabled, enable);
   DRAMLENS_HOOK(table, cuGraphExecNodeSetParams, on_graph_change(set_any_node));
 }

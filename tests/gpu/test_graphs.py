@@ -5,8 +5,15 @@ import pytest
 from checks import assert_clean_run, assert_cold, assert_full_ledger, assert_near, assert_timed, for_jobs, same_case
 from jobs import cases
 
-WHOLE = {"host_node": "host", "memory_nodes": "memory", "conditional_node": "conditional"}
-GRAPHS = cases("graphs", "kernel_nodes", "capture_beside_thread", "updated_graph", *WHOLE).in_every_mode()
+WHOLE = {
+    "host_node": "host",
+    "memory_nodes": "memory",
+    "conditional_node": "conditional",
+    "child_graph": "child",
+    "branches": "branches",
+}
+UPDATED = ["updated_graph", "updated_child_graph"]
+GRAPHS = cases("graphs", "kernel_nodes", "capture_beside_thread", *UPDATED, *WHOLE).in_every_mode()
 
 
 @for_jobs(GRAPHS)
@@ -41,6 +48,27 @@ def test_an_updated_graph_shows_its_current_nodes(run, job):
     for node in ("original_node", "updated_node", "reset_node"):
         assert_timed(profiled, node, sizes["launches"])
         assert profiled.kernel(node)["graph"]
+
+
+@for_jobs(GRAPHS)
+def test_an_updated_child_graph_shows_its_current_node(run, job):
+    profiled, sizes = same_case(run, job, "updated_child_graph")
+    for node in ("original_child", "updated_child"):
+        assert_timed(profiled, node, sizes["launches"])
+    assert profiled.kernel("original_child")["graph"] != profiled.kernel("updated_child")["graph"]
+
+
+@for_jobs(GRAPHS)
+def test_nodes_in_branches_keep_their_launches_and_times(run, job):
+    profiled, sizes = same_case(run, job, "branches")
+    for node in ("first_branch", "second_branch"):
+        assert_timed(profiled, node, sizes["launches"])
+
+
+@for_jobs(GRAPHS)
+def test_a_child_graphs_node_keeps_its_launches_and_times(run, job):
+    profiled, sizes = same_case(run, job, "child_graph")
+    assert_timed(profiled, "in_child_graph", sizes["launches"])
 
 
 @pytest.mark.parametrize("case", WHOLE)

@@ -145,6 +145,54 @@ CASE(memory_nodes, "a graph that allocates and frees") {
   print_bumped(bench.data, many_launches);
 }
 
+BUMP_KERNEL(in_child_graph)
+CASE(child_graph, "a graph whose kernel is in a child graph") {
+  const Workbench bench("child_graph");
+  const Graph child = bench.capture([&] { bench.add(in_child_graph); });
+  Graph graph;
+  CHECK(cudaGraphCreate(graph.out(), 0));
+  cudaGraphNode_t node = nullptr;
+  CHECK(cudaGraphAddChildGraphNode(&node, graph, nullptr, 0, child));
+  bench.launch(instantiate(graph), many_launches);
+  print_bumped(bench.data, many_launches);
+}
+
+BUMP_KERNEL(original_child)
+BUMP_KERNEL(updated_child)
+CASE(updated_child_graph, "a child graph whose kernel is replaced after instantiation") {
+  const Workbench bench("updated_child_graph");
+  const Graph original = bench.capture([&] { bench.add(original_child); });
+  const Graph updated = bench.capture([&] { bench.add(updated_child); });
+  Graph graph;
+  CHECK(cudaGraphCreate(graph.out(), 0));
+  cudaGraphNode_t node = nullptr;
+  CHECK(cudaGraphAddChildGraphNode(&node, graph, nullptr, 0, original));
+  const GraphExec exec = instantiate(graph);
+  bench.launch(exec, many_launches);
+  CHECK(cudaGraphExecChildGraphNodeSetParams(exec, node, updated));
+  bench.launch(exec, many_launches);
+  print_bumped(bench.data, many_launches);
+}
+
+BUMP_KERNEL(first_branch)
+BUMP_KERNEL(second_branch)
+CASE(branches, "two kernel nodes with no edge between them, each on half of the data") {
+  const Workbench bench("branches");
+  Graph graph;
+  CHECK(cudaGraphCreate(graph.out(), 0));
+  unsigned* half = bench.data;
+  for (const BumpKernel kernel : {first_branch, second_branch}) {
+    void* arguments[] = {&half};
+    const cudaKernelNodeParams parameters{
+        reinterpret_cast<void*>(kernel), dim3(bump_blocks / 2), dim3(block_size), 0, arguments, nullptr};
+    cudaGraphNode_t node = nullptr;
+    CHECK(cudaGraphAddKernelNode(&node, graph, nullptr, 0, &parameters));
+    half += bump_words / 2;
+  }
+  bench.launch(instantiate(graph), many_launches);
+  print_bumped(bench.data, many_launches);
+}
+
 BUMP_KERNEL(conditional_body)
 CASE(conditional_node, "a graph whose kernel is in the body of an IF node") {
   const Workbench bench("conditional_node");
