@@ -13,11 +13,6 @@
 
 namespace dramlens {
 
-// Such counters come from instrumented code. They read zero while activity tracing is on (CUPTI 13.0).
-inline bool patches_kernels(std::string_view metric) {
-  return metric.find("sass_") != std::string_view::npos;
-}
-
 // The counters of one range. NaN marks one that was not collected.
 struct Reading {
   std::span<const std::string> names;

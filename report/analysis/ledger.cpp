@@ -145,7 +145,7 @@ std::vector<LedgerLine> write_ledger(const Study& study, const Shape& shape) {
   return lines.close(measured);
 }
 
-std::string what_is_missing(const Study& study) {
+std::string what_is_missing(const Study& study, const Shape& shape) {
   const Counts& counts = study.counts;
   std::vector<const char*> missing;
   if (!counts.has(loaded) || !counts.has(stored)) missing.push_back("the bytes that threads used of each sector");
@@ -154,7 +154,9 @@ std::string what_is_missing(const Study& study) {
   if (!counts.has(constant_misses)) missing.push_back("instruction fetches");
   if (!study.deferred_write.value) missing.push_back("the writes left in L2");
   if (missing.empty()) return "";
+  const bool is_all_for_a_graph = shape.kind == WorkKind::graph && missing.size() == 1 && !counts.has(loaded);
   const char* cause = study.method == Method::imported ? "The file lacks those counters."
+                      : is_all_for_a_graph             ? "Inside a graph launch, those counters read nothing."
                       : counts.values.size() <= 12
                           ? "They take further passes: --mode explain, with a replay or about 25 launches."
                           : "The study ended before the passes that count them.";
@@ -184,7 +186,7 @@ Ledger cold_ledger(const Study& study, const Shape& shape) {
   if (study.launches_differ) {
     return {.partial = "The launches that were studied differ in size, so their counters cannot be combined."};
   }
-  return {read_ledger(study, shape), write_ledger(study, shape), what_is_missing(study)};
+  return {read_ledger(study, shape), write_ledger(study, shape), what_is_missing(study, shape)};
 }
 
 Ledger cold_to_live_ledger(const Traffic& cold, const Traffic& live) {

@@ -101,6 +101,14 @@ const char* raw_role(Role role) {
   return role == Role::cold || role == Role::drain || role == Role::warm ? to_string(role) : nullptr;
 }
 
+// Inside a graph launch they all read zero, whatever the kernels do.
+void drop_silent_patched_counters(Study& study) {
+  const auto is_patched = [](const RawCounter& counter) { return patches_kernels(counter.name); };
+  if (std::ranges::any_of(study.raw, [&](const RawCounter& raw) { return is_patched(raw) && raw.value != 0; })) return;
+  std::erase_if(study.raw, is_patched);
+  std::erase_if(study.counts.values, [](const auto& named) { return patches_kernels(named.first); });
+}
+
 }  // namespace
 
 Readings::Readings(const Profile& profile)
@@ -183,6 +191,9 @@ std::optional<Study> Readings::study(const Observation& observation) const {
       if (role == nullptr || (measurement->role == Role::drain && !dram_write.is(name))) continue;
       study.raw.push_back({name, role, series.mean(), range_of(&series)});
     }
+  }
+  if (observation.shape != 0 && m_profile.shapes[observation.shape - 1].kind == WorkKind::graph) {
+    drop_silent_patched_counters(study);
   }
   return study;
 }

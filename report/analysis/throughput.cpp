@@ -46,7 +46,9 @@ Figure peak_flops(const Device& device) {
 Throughput throughput_of(const Evidence& evidence, const Figure& dram_bytes) {
   const Figure nanoseconds{.value = evidence.mean_ns(), .missing = "the launch was not timed"};
   Throughput rates;
-  rates.flops.missing = rates.tensor_flops.missing = "it takes a full study";
+  rates.flops.missing = rates.tensor_flops.missing = evidence.shape.kind == WorkKind::graph
+                                                         ? "arithmetic is not counted inside a graph launch"
+                                                         : "it takes a full study";
   if (evidence.study && evidence.study->counts.has(counter::operations[0])) {
     const Counts& counts = evidence.study->counts;
     rates.tensor_flops = {.value = tensor_operations(counts), .missing = "this chip does not count them"};

@@ -5,6 +5,7 @@
 
 #include "profile/demangle.h"
 #include "report/analysis/asked_metrics.h"
+#include "report/analysis/graph_stalls.h"
 
 namespace dramlens {
 namespace {
@@ -89,7 +90,7 @@ std::vector<std::vector<Evidence>> gather_variants(const Profile& profile, const
     const Id graph = profile.shapes[observation.shape - 1].graph;
     if (graph != 0 && observation.method == Method::replay) wholes[graph - 1].has_replayed_nodes = true;
   }
-  for (const Tally& tally : profile.tallies) {
+  for (const Tally& tally : tallies_without_graph_stalls(profile)) {
     add_tally(wholes[tally.shape - 1], tally, tally.nvtx != 0 ? profile.nvtx_paths[tally.nvtx - 1].path : "");
   }
   const std::vector<std::string> metrics = asked_metrics(profile.process.settings);

@@ -2,7 +2,16 @@
 
 import pytest
 
-from checks import assert_clean_run, assert_cold, assert_full_ledger, assert_near, assert_timed, for_jobs, same_case
+from checks import (
+    assert_clean_run,
+    assert_cold,
+    assert_full_ledger,
+    assert_near,
+    assert_timed,
+    for_jobs,
+    ledger,
+    same_case,
+)
 from jobs import cases
 
 WHOLE = {
@@ -33,6 +42,12 @@ def test_each_kernel_node_has_its_own_entry(run, job):
             assert_full_ledger(profiled.kernel(node), size)
     if job.mode == "cold":
         assert_cold(graph, sizes["bytes"])
+
+
+@for_jobs(GRAPHS)
+def test_no_launch_is_charged_with_the_profilers_time(run, job):
+    # No kernel here moves more than 2 MiB, which takes microseconds.
+    assert [entry["name"] for entry in run(job).kernels() if entry.get("max_ns", 0) > 1e6] == []
 
 
 @for_jobs(GRAPHS)
@@ -81,6 +96,7 @@ def test_other_graphs_get_one_ledger_and_say_so(run, job, case):
         print(graph["study"])
         assert graph["study"]["method"] == "in-place"
         assert WHOLE[case] in graph["study"]["reason"]
-        assert graph["ledger"]["read"]
+        assert_near("requested", ledger(graph, "read").get("requested"), sizes["bytes"], 0.02)
+        assert [finding["text"] for finding in graph["findings"] if finding["actionable"]] == []
         # The nodes that are not kernels make traffic of their own.
         assert_near("cold read", graph["cold"].get("dram_read"), sizes["bytes"], 0.1)

@@ -75,7 +75,10 @@ TEST_P(Recording, OpensWholeWithEveryLaunch) {
 TEST_P(Recording, LedgersAndClientsSumToTheirFigures) {
   for (const KernelReport& kernel : report.kernels) {
     SCOPED_TRACE(kernel.name);
-    EXPECT_EQ(kernel.ledger.read.empty(), GetParam() == "sample");
+    // A graph's ledger is either its own or its nodes'.
+    if (GetParam() != "graphs") {
+      EXPECT_EQ(kernel.ledger.read.empty(), GetParam() == "sample");
+    }
     expect_sum(kernel.ledger.read, kernel.cold.dram_read);
     expect_sum(kernel.ledger.write, kernel.cold.dram_write);
     expect_sum(kernel.cold_to_live.read, kernel.live.dram_read);
@@ -94,7 +97,7 @@ TEST_P(Recording, LedgersAndClientsSumToTheirFigures) {
   EXPECT_NEAR(written, bytes_of(report.total_write), 1e-6 * written);
 }
 
-INSTANTIATE_TEST_SUITE_P(Each, Recording, testing::Values("vec_add", "patterns", "train", "halo", "sample"),
+INSTANTIATE_TEST_SUITE_P(Each, Recording, testing::Values("vec_add", "patterns", "train", "halo", "sample", "graphs"),
                          [](const auto& name) { return name.param; });
 
 TEST(VecAdd, TheWritesThatDramDidNotCountWereStillInL2) {
@@ -107,6 +110,37 @@ TEST(VecAdd, TheWritesThatDramDidNotCountWereStillInL2) {
   EXPECT_EQ(line_bytes(add.ledger.write, "requested"), 4 * kib);
   EXPECT_TRUE(has_id(add.findings, "deferred-writeback"));
   EXPECT_EQ(bytes_of(add.throughput.flops), 1024);
+}
+
+// Each graph here loads and stores 1 MiB in whole sectors.
+TEST(Graphs, OneThatIsMeasuredWholeStartsFromSectors) {
+  for (const char* node : {"before_host_node", "through_scratch", "in_child_graph", "first_branch"}) {
+    SCOPED_TRACE(node);
+    const KernelReport& graph = only_kernel(report_on("graphs"), kernel_in("graphs", node).graph);
+    for (const auto* lines : {&graph.ledger.read, &graph.ledger.write}) {
+      EXPECT_TRUE(is_about(line_bytes(*lines, "requested"), 1024 * kib));
+      EXPECT_EQ(lines->at(0).basis, Basis::estimated);
+    }
+    EXPECT_TRUE(contains(graph.ledger.partial, "graph launch"));
+    EXPECT_FALSE(has_id(graph.findings, "uncoalesced"));
+    EXPECT_FALSE(graph.throughput.flops.value);
+  }
+}
+
+TEST(Graphs, TheLaunchThatTheProfilerStalledIsLeftOutOfTheTimes) {
+  // 2 MiB take under 50 us even at a hundredth of the card's bandwidth.
+  constexpr int64_t limit_ns = 50'000;
+  for (const char* name : {"before_host_node", "through_scratch", "in_child_graph", "first_branch"}) {
+    const KernelReport& node = kernel_in("graphs", name);
+    for (const KernelReport* entry : {&node, &only_kernel(report_on("graphs"), node.graph)}) {
+      SCOPED_TRACE(entry->name);
+      EXPECT_EQ(entry->launches, 64);
+      EXPECT_GT(entry->min_ns, 0);
+      EXPECT_LT(entry->max_ns, limit_ns);
+      EXPECT_GE(entry->total_ns, 64 * entry->min_ns);
+      EXPECT_LE(entry->total_ns, 64 * entry->max_ns);
+    }
+  }
 }
 
 TEST(Halo, FourRanksMergeIntoOneEntry) {
