@@ -73,17 +73,13 @@ def test_an_updated_child_graph_shows_its_current_node(run, job):
     assert profiled.kernel("original_child")["graph"] != profiled.kernel("updated_child")["graph"]
 
 
+@pytest.mark.parametrize(
+    "case, node", [("branches", "first_branch"), ("branches", "second_branch"), ("child_graph", "in_child_graph")]
+)
 @for_jobs(GRAPHS)
-def test_nodes_in_branches_keep_their_launches_and_times(run, job):
-    profiled, sizes = same_case(run, job, "branches")
-    for node in ("first_branch", "second_branch"):
-        assert_timed(profiled, node, sizes["launches"])
-
-
-@for_jobs(GRAPHS)
-def test_a_child_graphs_node_keeps_its_launches_and_times(run, job):
-    profiled, sizes = same_case(run, job, "child_graph")
-    assert_timed(profiled, "in_child_graph", sizes["launches"])
+def test_a_node_of_a_graph_with_one_ledger_keeps_its_launches_and_times(run, job, case, node):
+    profiled, sizes = same_case(run, job, case)
+    assert_timed(profiled, node, sizes["launches"])
 
 
 @pytest.mark.parametrize("case", WHOLE)

@@ -75,7 +75,7 @@ TEST_P(Recording, OpensWholeWithEveryLaunch) {
 TEST_P(Recording, LedgersAndClientsSumToTheirFigures) {
   for (const KernelReport& kernel : report.kernels) {
     SCOPED_TRACE(kernel.name);
-    // A graph's ledger is either its own or its nodes'.
+    // Graphs.EitherAGraphOrItsNodesHaveLedgers covers that recording.
     if (GetParam() != "graphs") {
       EXPECT_EQ(kernel.ledger.read.empty(), GetParam() == "sample");
     }
@@ -110,6 +110,16 @@ TEST(VecAdd, TheWritesThatDramDidNotCountWereStillInL2) {
   EXPECT_EQ(line_bytes(add.ledger.write, "requested"), 4 * kib);
   EXPECT_TRUE(has_id(add.findings, "deferred-writeback"));
   EXPECT_EQ(bytes_of(add.throughput.flops), 1024);
+}
+
+TEST(Graphs, EitherAGraphOrItsNodesHaveLedgers) {
+  size_t nodes = 0;
+  for (const KernelReport& node : report_on("graphs").kernels) {
+    if (node.graph.empty()) continue;
+    ++nodes;
+    EXPECT_NE(node.ledger.read.empty(), only_kernel(report_on("graphs"), node.graph).ledger.read.empty()) << node.name;
+  }
+  EXPECT_EQ(nodes, 13);  // the kernels of graphs.cu, less the one outside a graph and the conditional one
 }
 
 // Each graph here loads and stores 1 MiB in whole sectors.
