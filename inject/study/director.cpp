@@ -211,7 +211,7 @@ void Director::begin_trial(Work& work, Use use) {
 
   Passes::Reader real_launch;
   if (use == Use::first_trial) {
-    m_in_place.enrol(work.shape);
+    m_in_place.enrol(work);
     if (m_settings.mode == Mode::cold) {
       m_in_place.go_on(work.shape, "the GPU is shared, so --mode cold measures one launch of each kernel");
     } else if (!m_settings.replay) {

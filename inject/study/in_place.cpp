@@ -15,14 +15,16 @@ constexpr size_t max_windows = 8;
 
 }  // namespace
 
-void InPlaceStudies::enrol(Id shape) {
+void InPlaceStudies::enrol(const Work& work) {
   const Id observation =
       m_recorder.add_observation({.device = m_device.id,
-                                  .shape = shape,
+                                  .shape = work.shape,
                                   .method = Method::in_place,
                                   .reason = "it was not replayed: the run ended first, or a like launch was"});
-  m_studies[shape] = {
-      .observation = observation, .trials = std::vector<size_t>(m_passes.count()), .last_launch = m_launches};
+  m_studies[work.shape] = {.observation = observation,
+                           .can_be_patched = work.can_be_patched,
+                           .trials = std::vector<size_t>(m_passes.count()),
+                           .last_launch = m_launches};
   m_latest_enrolment = m_launches;
 }
 
@@ -51,8 +53,8 @@ void InPlaceStudies::note_launch(Id shape) {
 }
 
 bool InPlaceStudies::wants(const Study& study, size_t pass) const {
-  if (!study.goes_on || (m_avoids_patching && m_passes.patches_kernels(pass))) return false;
-  if (m_passes.is_part_of_group(pass)) return false;
+  if (!study.goes_on || m_passes.is_part_of_group(pass)) return false;
+  if (m_passes.patches_kernels(pass) && (m_avoids_patching || !study.can_be_patched)) return false;
   size_t needed = 1;
   if (pass == 0 && !m_is_brief) {
     needed = study.traffic < small_traffic && !wants_from(study, 1) ? small_kernel_repeats : cold_repeats;

@@ -22,7 +22,7 @@ class InPlaceStudies {
 
   bool has(Id shape) const { return m_studies.contains(shape); }
   // Every shape's first launch is a trial. Further ones follow only after go_on.
-  void enrol(Id shape);
+  void enrol(const Work& work);
   void go_on(Id shape, const std::string& reason);
   void end_all();
 
@@ -46,6 +46,7 @@ class InPlaceStudies {
  private:
   struct Study {
     Id observation = 0;
+    bool can_be_patched = true;
     bool goes_on = false;
     std::vector<size_t> trials;  // made in each pass
     std::optional<std::vector<Window>> windows;

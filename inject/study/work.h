@@ -43,6 +43,8 @@ class Work {
   Id family = 0;
   uint64_t stream = 0;
   bool can_be_studied = false;
+  // Inside a graph launch, patched counters read nothing, and their pass stalls it for 12 ms.
+  bool can_be_patched = true;
 
   // These need an idle GPU.
   virtual ReplayPlan plan_replay() { return {}; }

@@ -270,6 +270,29 @@ TEST(InPlace, AStudyOfOneLaunchIsLabelledPartial) {
   EXPECT_EQ(program.reruns(), 0);
 }
 
+TEST(InPlace, AGraphTakesEveryPassButThePatchedOne) {
+  SimulatedProgram program(Mode::explain, false);
+  const AddressRange array = program.array(4096);
+  int patched_launches = 0;
+  const SimulatedKernel probe{"probe", {}, [&] { patched_launches += program.gpu.is_timing_paused() ? 1 : 0; }};
+  program.launch(SimulatedProgram::graph({program.increment(array), probe}), 40);
+  program.synchronize();
+  EXPECT_EQ(patched_launches, 0);
+
+  // A kernel beside the graph still gets that pass.
+  const SimulatedKernel kernel = program.increment(array, "kernel");
+  for (int i = 0; i < 40; ++i) {
+    program.launch(SimulatedProgram::graph({program.increment(array), probe}));
+    program.launch(kernel);
+  }
+  const Report report = program.report();
+  const Ledger& whole = only_kernel(report, "graph").ledger;
+  EXPECT_EQ(line_bytes(whole.read, "requested"), array.bytes);
+  EXPECT_EQ(line_bytes(whole.read, "remainder"), 0);
+  EXPECT_PRED2(contains, whole.partial, "graph launch");
+  EXPECT_EQ(only_kernel(report, "kernel").ledger.partial, "");
+}
+
 TEST(Live, EveryLaunchOfALongStreakIsCountedWithoutAFlush) {
   constexpr int launches = 1000;
   SimulatedProgram program(Mode::live);

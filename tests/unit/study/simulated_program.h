@@ -127,6 +127,7 @@ class SimulatedProgram {
     Launching(SimulatedProgram& program, const SimulatedKernel& kernel) : m_program(program), m_kernel(kernel) {
       stream = kernel.stream;
       can_be_studied = kernel.is_profiled;
+      can_be_patched = kernel.nodes.empty();
       if (kernel.is_profiled) shape = program.shape_of(kernel);
       family = kernel.family.empty() ? shape : program.m_shapes.at(kernel.family);
     }
