@@ -10,10 +10,7 @@ namespace {
 
 class GraphSubmission final : public Submission {
  public:
-  explicit GraphSubmission(CUgraphExec handle) : m_handle(handle) {
-    kind = WorkKind::graph;
-    can_be_patched = false;
-  }
+  explicit GraphSubmission(CUgraphExec handle) : m_handle(handle) { kind = WorkKind::graph; }
 
   void identify(Session& session) override {
     const DeclaredBytes declared = take_declared_bytes();

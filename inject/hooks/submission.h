@@ -11,7 +11,6 @@ class Submission : public Work {
  public:
   std::shared_ptr<Context> context;
   CUstream cuda_stream = nullptr;
-  WorkKind kind = WorkKind::kernel;
   Id nvtx = 0;
   // It changes no memory, so it may overlap anything. It only keeps its stream busy.
   bool is_passive = false;

@@ -22,7 +22,7 @@ void InPlaceStudies::enrol(const Work& work) {
                                   .method = Method::in_place,
                                   .reason = "it was not replayed: the run ended first, or a like launch was"});
   m_studies[work.shape] = {.observation = observation,
-                           .can_be_patched = work.can_be_patched,
+                           .can_be_patched = work.can_be_patched(),
                            .trials = std::vector<size_t>(m_passes.count()),
                            .last_launch = m_launches};
   m_latest_enrolment = m_launches;

@@ -39,12 +39,14 @@ class Work {
  public:
   virtual ~Work() = default;
 
+  WorkKind kind = WorkKind::kernel;
   Id shape = 0;  // 0 for work that is not profiled
   Id family = 0;
   uint64_t stream = 0;
   bool can_be_studied = false;
+
   // Inside a graph launch, patched counters read nothing, and their pass stalls it for 12 ms.
-  bool can_be_patched = true;
+  bool can_be_patched() const { return kind != WorkKind::graph; }
 
   // These need an idle GPU.
   virtual ReplayPlan plan_replay() { return {}; }

@@ -125,9 +125,9 @@ class SimulatedProgram {
   class Launching final : public Work {
    public:
     Launching(SimulatedProgram& program, const SimulatedKernel& kernel) : m_program(program), m_kernel(kernel) {
+      kind = kind_of(kernel);
       stream = kernel.stream;
       can_be_studied = kernel.is_profiled;
-      can_be_patched = kernel.nodes.empty();
       if (kernel.is_profiled) shape = program.shape_of(kernel);
       family = kernel.family.empty() ? shape : program.m_shapes.at(kernel.family);
     }
@@ -149,10 +149,13 @@ class SimulatedProgram {
     const SimulatedKernel& m_kernel;
   };
 
+  static WorkKind kind_of(const SimulatedKernel& kernel) {
+    return kernel.nodes.empty() ? WorkKind::kernel : WorkKind::graph;
+  }
+
   Id shape_of(const SimulatedKernel& kernel, Id graph = 0) {
     Id& id = m_shapes[kernel.name];
-    const WorkKind kind = kernel.nodes.empty() ? WorkKind::kernel : WorkKind::graph;
-    if (id == 0) id = m_recorder.add_shape({.device = 1, .kind = kind, .name = kernel.name, .graph = graph});
+    if (id == 0) id = m_recorder.add_shape({.device = 1, .kind = kind_of(kernel), .name = kernel.name, .graph = graph});
     return id;
   }
 
