@@ -120,6 +120,24 @@ void initialize_counters() {
   check(result);
 }
 
+void require_counter_support(int device_ordinal) {
+  initialize_counters();
+  auto params = DRAMLENS_PARAMS(Profiler_DeviceSupported);
+  params.cuDevice = device_ordinal;
+  params.api = CUPTI_PROFILER_RANGE_PROFILING;
+  check(cupti().cuptiProfilerDeviceSupported(&params));
+  if (params.isSupported == CUPTI_PROFILER_CONFIGURATION_SUPPORTED) return;
+  const char* cause = "this kind of GPU. Use a Turing or newer one, or `dramlens import` nvprof's output";
+  const auto refused = [](auto level) {
+    return level == CUPTI_PROFILER_CONFIGURATION_UNSUPPORTED || level == CUPTI_PROFILER_CONFIGURATION_DISABLED;
+  };
+  if (refused(params.sli)) cause = "GPUs joined by SLI. Turn SLI off";
+  if (refused(params.vGpu)) cause = "this vGPU. Have an administrator set enable_profiling for it";
+  if (refused(params.confidentialCompute)) cause = "confidential computing. Use a GPU that has it off";
+  if (refused(params.wsl)) cause = "this version of WSL. Use WSL 2 on Windows 11";
+  throw Problem("counters-unsupported", fmt::format("CUPTI offers no counters for {}.", cause));
+}
+
 std::string chip_name(int device_ordinal) {
   initialize_counters();
   auto params = DRAMLENS_PARAMS(Device_GetChipName);

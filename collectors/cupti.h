@@ -87,6 +87,9 @@ void check(CUptiResult result, std::source_location where = std::source_location
 // Must come before any use of a GPU's counters, or of chip_name. Later calls do nothing.
 void initialize_counters();
 
+// Throws a Problem that says why, if CUPTI knows that it cannot count on this GPU.
+void require_counter_support(int device_ordinal);
+
 // "GH100". Needs cuInit.
 std::string chip_name(int device_ordinal);
 

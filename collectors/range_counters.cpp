@@ -15,36 +15,6 @@ constexpr size_t fewest_ranges = 24;
 
 }  // namespace
 
-CounterPlan::CounterPlan(const CounterSets& sets) : m_host(sets.chip) {
-  for (const MetricNames& group : sets.groups) {
-    m_host.add_group(group);
-    const size_t first = m_passes.size();
-    m_passes.resize(m_host.passes(), Pass{group});
-    for (size_t pass = first + 1; pass < m_passes.size(); ++pass) {
-      m_passes[pass].continues = m_passes[pass - 1].is_continued = true;
-    }
-  }
-  m_configuration = m_host.configuration();
-}
-
-void require_counter_support(int device_ordinal) {
-  initialize_counters();
-  auto params = DRAMLENS_PARAMS(Profiler_DeviceSupported);
-  params.cuDevice = device_ordinal;
-  params.api = CUPTI_PROFILER_RANGE_PROFILING;
-  check(cupti().cuptiProfilerDeviceSupported(&params));
-  if (params.isSupported == CUPTI_PROFILER_CONFIGURATION_SUPPORTED) return;
-  const char* cause = "this kind of GPU. Use a Turing or newer one, or `dramlens import` nvprof's output";
-  const auto refused = [](auto level) {
-    return level == CUPTI_PROFILER_CONFIGURATION_UNSUPPORTED || level == CUPTI_PROFILER_CONFIGURATION_DISABLED;
-  };
-  if (refused(params.sli)) cause = "GPUs joined by SLI. Turn SLI off";
-  if (refused(params.vGpu)) cause = "this vGPU. Have an administrator set enable_profiling for it";
-  if (refused(params.confidentialCompute)) cause = "confidential computing. Use a GPU that has it off";
-  if (refused(params.wsl)) cause = "this version of WSL. Use WSL 2 on Windows 11";
-  throw Problem("counters-unsupported", fmt::format("CUPTI offers no counters for {}.", cause));
-}
-
 RangeCounters::RangeCounters(CUcontext context, CounterPlan& plan, size_t capacity)
     : m_cupti(cupti()), m_plan(plan), m_reserved(capacity / ranges_kept_for_each_reserved), m_capacity(capacity) {
   auto params = DRAMLENS_PARAMS(RangeProfiler_Enable);
@@ -60,11 +30,11 @@ RangeCounters::~RangeCounters() {
 }
 
 bool RangeCounters::is_part_of_group(size_t pass) const {
-  return m_plan.m_passes[pass].continues || m_plan.m_passes[pass].is_continued;
+  return m_plan.passes[pass].continues || m_plan.passes[pass].is_continued;
 }
 
 size_t RangeCounters::capacity() const {
-  const size_t of_image = m_plan.m_passes[m_pass].capacity;
+  const size_t of_image = m_plan.passes[m_pass].capacity;
   return of_image != 0 ? std::min(m_capacity, of_image) : m_capacity;
 }
 
@@ -99,10 +69,10 @@ void RangeCounters::make_blank(CounterPlan::Pass& pass, Image& image) {
 }
 
 void RangeCounters::start() {
-  CounterPlan::Pass& pass = m_plan.m_passes[m_pass];
+  CounterPlan::Pass& pass = m_plan.passes[m_pass];
   Image& image = m_images[m_image];
   if (pass.continues) {
-    pass.capacity = m_plan.m_passes[m_pass - 1].capacity;
+    pass.capacity = m_plan.passes[m_pass - 1].capacity;
   } else if (!image.blank) {
     make_blank(pass, image);
   }
@@ -120,8 +90,8 @@ void RangeCounters::start_with(Image& image) {
   image.blank = false;
   auto config = DRAMLENS_PARAMS(RangeProfiler_SetConfig);
   config.pRangeProfilerObject = m_object;
-  config.configSize = m_plan.m_configuration.size();
-  config.pConfig = m_plan.m_configuration.data();
+  config.configSize = m_plan.configuration.size();
+  config.pConfig = m_plan.configuration.data();
   config.counterDataImageSize = image.bytes.size();
   config.pCounterDataImage = image.bytes.data();
   config.range = CUPTI_UserRange;
@@ -170,7 +140,7 @@ std::function<PassResult()> RangeCounters::stop() {
     m_capacity = m_reserved;
   }
 
-  const CounterPlan::Pass& pass = m_plan.m_passes[m_pass];
+  const CounterPlan::Pass& pass = m_plan.passes[m_pass];
   m_ranges_of_group = !pass.continues || m_ranges == m_ranges_of_group ? m_ranges : 0;
   ranges = pass.is_continued ? 0 : std::min(ranges, m_ranges_of_group);
   m_pass = (m_pass + 1) % passes();
@@ -184,7 +154,7 @@ std::function<PassResult()> RangeCounters::stop() {
 PassResult RangeCounters::evaluate(const CounterPlan::Pass& pass, Image& image, size_t ranges) {
   PassResult result{pass.names, {}};
   auto names = c_strings(result.names);
-  for (size_t range = 0; range < ranges; ++range) m_plan.m_host.evaluate(image.bytes, range, names, result.values);
+  for (size_t range = 0; range < ranges; ++range) m_plan.host.evaluate(image.bytes, range, names, result.values);
   if (passes() == 1) {
     image.bytes = m_blank;
     image.blank = true;

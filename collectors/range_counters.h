@@ -3,34 +3,10 @@
 
 #include <array>
 
-#include "collectors/counter_sets.h"
+#include "collectors/counter_plan.h"
 #include "collectors/counter_source.h"
 
 namespace dramlens {
-
-// What can be prepared once and used by one RangeCounters after another.
-class CounterPlan {
- public:
-  explicit CounterPlan(const CounterSets& sets);
-
- private:
-  friend class RangeCounters;
-
-  struct Pass {
-    MetricNames names;
-    // A group that takes several passes gathers them in one image.
-    bool continues = false;
-    bool is_continued = false;
-    size_t capacity = 0;  // 0 until it has been run
-  };
-
-  MetricHost m_host;
-  std::vector<uint8_t> m_configuration;
-  std::vector<Pass> m_passes;
-};
-
-// Throws a Problem that says why, if CUPTI knows that it cannot count on this GPU.
-void require_counter_support(int device_ordinal);
 
 class RangeCounters final : public CounterSource {
  public:
@@ -39,8 +15,8 @@ class RangeCounters final : public CounterSource {
   RangeCounters(const RangeCounters&) = delete;
   RangeCounters& operator=(const RangeCounters&) = delete;
 
-  size_t passes() const override { return m_plan.m_passes.size(); }
-  const MetricNames& counters(size_t pass) const override { return m_plan.m_passes[pass].names; }
+  size_t passes() const override { return m_plan.passes.size(); }
+  const MetricNames& counters(size_t pass) const override { return m_plan.passes[pass].names; }
   bool is_part_of_group(size_t pass) const override;
   size_t capacity() const override;
   void start() override;
