@@ -45,7 +45,8 @@ __global__ void matmul_tiled(const float* a, const float* b, float* c, unsigned 
 }
 
 static void run_transpose(void (*kernel)(const float*, float*, unsigned)) {
-  constexpr unsigned n = 2048;
+  // Enough that it hardly matters which physical pages a run gets: they move ECC fills by up to 1 MB.
+  constexpr unsigned n = 8192;
   DeviceArray<float> in(n * n);
   DeviceArray<float> out(n * n);
   kernel<<<dim3(n / tile, n / tile), dim3(tile, tile)>>>(in, out, n);

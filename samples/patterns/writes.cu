@@ -4,7 +4,6 @@
 
 using namespace samples;
 
-constexpr size_t n = mib;
 constexpr size_t sector_floats = 8;
 
 __global__ void partial_writes(float* out) {
@@ -23,10 +22,12 @@ __global__ void after_memset(const float* a, const float* b, float* c) {
 }
 
 static void run_writes(void (*kernel)(float*), size_t spread) {
-  DeviceArray<float> out(n * spread);
-  kernel<<<blocks_for(n), block_size>>>(out);
+  // Enough that it hardly matters which physical pages a run gets: they move ECC fills by up to 1 MB.
+  constexpr size_t stores = 8 * mib;
+  DeviceArray<float> out(stores * spread);
+  kernel<<<blocks_for(stores), block_size>>>(out);
   finish();
-  print({{"n", n}, {"checksum", out.checksum()}});
+  print({{"n", stores}, {"checksum", out.checksum()}});
 }
 
 CASE(partial_writes, "stores one float in each sector") {
@@ -37,6 +38,7 @@ CASE(full_writes, "partial_writes, with the floats in an array of their own") {
 }
 
 CASE(after_memset, "adds two vectors while L2 is full of a memset's dirty lines") {
+  constexpr size_t n = mib;
   DeviceArray<float> a(n);
   DeviceArray<float> b(n);
   DeviceArray<float> c(n);
