@@ -147,7 +147,7 @@ Standing CheckResult::standing() const {
 }
 
 Figure budgeted_figure(const KernelReport& kernel, Direction direction, bool live) {
-  if (direction == Direction::read) return live ? undisturbed_live(kernel).dram_read : kernel.cold.dram_read;
+  if (direction == Direction::read) return live ? undisturbed_live(kernel).dram_read : cold_read(kernel);
   return live ? undisturbed_live(kernel).dram_write : cold_written(kernel);
 }
 

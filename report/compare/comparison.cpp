@@ -87,7 +87,7 @@ Measures measure(const std::vector<Member>& members, bool per_launch) {
     const KernelReport& entry = *member.entry;
     const double weight = per_launch ? 1 : static_cast<double>(member.launches);
     sum.time = add_weighted(sum.time, mean_time(member), weight);
-    sum.cold_read = add_weighted(sum.cold_read, with_noise(entry.cold.dram_read, 0), weight);
+    sum.cold_read = add_weighted(sum.cold_read, with_noise(cold_read(entry), 0), weight);
     sum.cold_write = add_weighted(sum.cold_write, with_noise(cold_written(entry), 0), weight);
     const Traffic live = undisturbed_live(entry);
     sum.live_read = add_weighted(sum.live_read, live_figure(live.dram_read, live.read_spread), weight);

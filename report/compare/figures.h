@@ -8,7 +8,9 @@ namespace dramlens {
 // `total` plus `weight` times `term`. Unknown if either is, and only as well founded as the weaker.
 Figure add_weighted(const Figure& total, const Figure& term, double weight = 1);
 
-// What a cold launch writes to DRAM in the end: during the kernel, and deferred.
+// What a cold launch reads, and what it writes in the end: during the kernel, and deferred. Their noise includes what
+// only another run would show.
+Figure cold_read(const KernelReport& kernel);
 Figure cold_written(const KernelReport& kernel);
 
 // Its live bytes, which are absent if a study disturbed every counted launch.

@@ -102,6 +102,18 @@ TEST(Comparing, SplitsAChangeByCause) {
   EXPECT_FALSE(entry.write.significant());
 }
 
+TEST(Comparing, EccFillsMayDifferBetweenRuns) {
+  const auto filling = [](double loaded, double fills) {
+    KernelReport entry = kernel("k()", loaded + fills, 0);
+    entry.ledger.read = {{"requested", loaded}, {"ecc-fill", fills}};
+    return entry;
+  };
+  EXPECT_EQ(compared(filling(0, 27.5e6), filling(0, 28.1e6)).outcome, Outcome::unchanged);
+  EXPECT_EQ(compared(filling(27.5e6, 0), filling(28.1e6, 0)).outcome, Outcome::changed);
+  EXPECT_EQ(compared(filling(0, 27.5e6), filling(0, 29e6)).outcome, Outcome::changed);
+  EXPECT_EQ(compared(filling(1e6, 400e3), filling(1e6, 0)).outcome, Outcome::changed);
+}
+
 TEST(Comparing, NoiseIsNoChange) {
   EXPECT_EQ(compared(kernel("k()", 8192, 4096), kernel("k()", 8448, 4352)).outcome, Outcome::unchanged);
   EXPECT_EQ(compared(kernel("k()", 1e9, 1e9), kernel("k()", 1.005e9, 1e9)).outcome, Outcome::unchanged);
