@@ -110,8 +110,9 @@ static void run_table(void (*kernel)(const float4*, const float4*, Rounds, float
 CASE(reread_small, "reads a quarter of L2's size twice") {
   run_reread(reread_small, 0.25, 1);
 }
-CASE(reread_near, "reads four fifths of L2's size twice") {
-  run_reread(reread_near, 0.8, 1);
+CASE(reread_near, "reads chunks of four fifths of L2's size twice") {
+  // One chunk's hits depend on its physical pages. Over eight, that evens out.
+  run_reread(reread_near, 0.8, 8);
 }
 CASE(reread_large, "reads four times L2's size twice") {
   run_reread(reread_large, 4, 1);

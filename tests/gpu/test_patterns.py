@@ -1,6 +1,7 @@
 """The ledgers and findings of samples/patterns, against arithmetic and against ncu."""
 
 import csv
+import statistics
 
 import pytest
 
@@ -10,7 +11,9 @@ from jobs import SAMPLES, Job, cases
 
 ALL = cases("patterns", "all", program=SAMPLES / "patterns", timeout=90)
 EXPLAINED = ALL.under("explain")
-NCU = ALL.under_ncu("--metrics", "dram__bytes_read.sum", "--kernel-id", ":::1", "--csv", "--print-units", "base")
+NCU_OPTIONS = ("--metrics", "dram__bytes_read.sum", "--kernel-id", ":::1", "--csv", "--print-units", "base")
+# A run of ncu gives a single reading of each kernel, outliers included.
+NCU_RUNS = [ALL.under_ncu(*NCU_OPTIONS, label=f"ncu-{index}") for index in range(3)]
 
 each_pattern = pytest.mark.parametrize("name", PATTERNS)
 
@@ -18,6 +21,13 @@ each_pattern = pytest.mark.parametrize("name", PATTERNS)
 def explained(run, name):
     profiled, sizes = same_case(run, EXPLAINED, name)
     return profiled.kernel(name), sizes
+
+
+def read_by_ncu(ncu, name):
+    rows = csv.DictReader(line for line in ncu.stdout.splitlines() if line.startswith('"'))
+    reads = {row["Kernel Name"].split("(")[0]: float(row["Metric Value"].replace(",", "")) for row in rows}
+    assert name in reads, ncu.describe()
+    return reads[name]
 
 
 def bounds(figure):
@@ -64,11 +74,8 @@ def test_write_ledger(run, name):
 @each_pattern
 def test_cold_reads_agree_with_ncu(run, name):
     entry, _ = explained(run, name)
-    ncu = run(NCU)
-    rows = csv.DictReader(line for line in ncu.stdout.splitlines() if line.startswith('"'))
-    reads = {row["Kernel Name"].split("(")[0]: float(row["Metric Value"].replace(",", "")) for row in rows}
-    assert name in reads, ncu.describe()
-    assert_near("cold read against ncu's", entry["cold"].get("dram_read"), reads[name], 0.01, 4 * KIB)
+    by_ncu = statistics.median(read_by_ncu(run(job), name) for job in NCU_RUNS)
+    assert_near("cold read against ncu's", entry["cold"].get("dram_read"), by_ncu, 0.01, 4 * KIB)
 
 
 @pytest.mark.parametrize(
