@@ -1,16 +1,20 @@
 #include "report/compare/figures.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace dramlens {
 namespace {
 
-// ECC fills depend on the physical pages behind a buffer, which stay put within a run but not between runs. A sector
-// that is filled too early is also written twice.
-Figure with_page_noise(Figure figure, const KernelReport& kernel) {
+double read_line(const KernelReport& kernel, std::string_view cause) {
+  const auto line = std::ranges::find(kernel.ledger.read, cause, &LedgerLine::cause);
+  return line != kernel.ledger.read.end() ? std::abs(line->bytes) : 0;
+}
+
+// What L2 evicts depends on the physical pages behind a buffer, which stay put within a run but not between runs.
+Figure with_page_noise(Figure figure, double dependent_bytes) {
   constexpr double most_page_noise = 500e3;
-  const auto fills = std::ranges::find(kernel.ledger.read, "ecc-fill", &LedgerLine::cause);
-  if (fills != kernel.ledger.read.end()) figure.noise += std::clamp(fills->bytes / 2, 0.0, most_page_noise);
+  figure.noise += std::min(dependent_bytes / 2, most_page_noise);
   return figure;
 }
 
@@ -24,11 +28,14 @@ Figure add_weighted(const Figure& total, const Figure& term, double weight) {
 }
 
 Figure cold_read(const KernelReport& kernel) {
-  return with_page_noise(kernel.cold.dram_read, kernel);
+  const bool overflows_l2 = std::ranges::count(kernel.findings, "l2-capacity", &Finding::id) != 0;
+  const double chance_hits = overflows_l2 ? read_line(kernel, "l2-hits") : 0;
+  return with_page_noise(kernel.cold.dram_read, read_line(kernel, "ecc-fill") + chance_hits);
 }
 
 Figure cold_written(const KernelReport& kernel) {
-  return with_page_noise(add_weighted(kernel.cold.dram_write, kernel.deferred_write), kernel);
+  // A sector that is evicted before it is whole is filled, and written twice.
+  return with_page_noise(add_weighted(kernel.cold.dram_write, kernel.deferred_write), read_line(kernel, "ecc-fill"));
 }
 
 Traffic undisturbed_live(const KernelReport& kernel) {

@@ -114,6 +114,17 @@ TEST(Comparing, EccFillsMayDifferBetweenRuns) {
   EXPECT_EQ(compared(filling(1e6, 400e3), filling(1e6, 0)).outcome, Outcome::changed);
 }
 
+TEST(Comparing, HitsMayDifferBetweenRunsOnlyIfL2Overflows) {
+  const auto rereading = [](double hits, bool overflows) {
+    KernelReport entry = kernel("k()", 84e6 - hits, 0);
+    entry.ledger.read = {{"requested", 84e6}, {"l2-hits", -hits}};
+    entry.findings.assign(overflows ? 1 : 0, {.id = "l2-capacity"});
+    return entry;
+  };
+  EXPECT_EQ(compared(rereading(4.5e6, true), rereading(5.4e6, true)).outcome, Outcome::unchanged);
+  EXPECT_EQ(compared(rereading(4.5e6, false), rereading(5.4e6, false)).outcome, Outcome::changed);
+}
+
 TEST(Comparing, NoiseIsNoChange) {
   EXPECT_EQ(compared(kernel("k()", 8192, 4096), kernel("k()", 8448, 4352)).outcome, Outcome::unchanged);
   EXPECT_EQ(compared(kernel("k()", 1e9, 1e9), kernel("k()", 1.005e9, 1e9)).outcome, Outcome::unchanged);
