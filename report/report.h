@@ -2,8 +2,10 @@
 // calibrated floor, unless a name says total. Text here is raw: renderers escape it.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "profile/profile.h"
@@ -44,6 +46,12 @@ struct LedgerLine {
   double bytes = 0;
   Basis basis = Basis::measured;
 };
+
+// 0 if there is no such line.
+inline double line_of(const std::vector<LedgerLine>& lines, std::string_view cause) {
+  const auto line = std::ranges::find(lines, cause, &LedgerLine::cause);
+  return line != lines.end() ? line->bytes : 0;
+}
 
 // Signed lines; the last is `remainder`. Empty when the figure that they lead to is unknown.
 struct Ledger {

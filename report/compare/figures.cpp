@@ -1,15 +1,9 @@
 #include "report/compare/figures.h"
 
 #include <algorithm>
-#include <cmath>
 
 namespace dramlens {
 namespace {
-
-double read_line(const KernelReport& kernel, std::string_view cause) {
-  const auto line = std::ranges::find(kernel.ledger.read, cause, &LedgerLine::cause);
-  return line != kernel.ledger.read.end() ? std::abs(line->bytes) : 0;
-}
 
 // What L2 evicts depends on the physical pages behind a buffer, which stay put within a run but not between runs.
 Figure with_page_noise(Figure figure, double dependent_bytes) {
@@ -29,13 +23,14 @@ Figure add_weighted(const Figure& total, const Figure& term, double weight) {
 
 Figure cold_read(const KernelReport& kernel) {
   const bool overflows_l2 = std::ranges::count(kernel.findings, "l2-capacity", &Finding::id) != 0;
-  const double chance_hits = overflows_l2 ? read_line(kernel, "l2-hits") : 0;
-  return with_page_noise(kernel.cold.dram_read, read_line(kernel, "ecc-fill") + chance_hits);
+  const double chance_hits = overflows_l2 ? -line_of(kernel.ledger.read, "l2-hits") : 0;
+  return with_page_noise(kernel.cold.dram_read, line_of(kernel.ledger.read, "ecc-fill") + chance_hits);
 }
 
 Figure cold_written(const KernelReport& kernel) {
   // A sector that is evicted before it is whole is filled, and written twice.
-  return with_page_noise(add_weighted(kernel.cold.dram_write, kernel.deferred_write), read_line(kernel, "ecc-fill"));
+  return with_page_noise(add_weighted(kernel.cold.dram_write, kernel.deferred_write),
+                         line_of(kernel.ledger.read, "ecc-fill"));
 }
 
 Traffic undisturbed_live(const KernelReport& kernel) {

@@ -19,11 +19,6 @@ std::vector<Finding> apply(const Input& input, std::initializer_list<std::option
 
 }  // namespace
 
-double line_of(const std::vector<LedgerLine>& lines, std::string_view cause) {
-  const auto line = std::ranges::find(lines, cause, &LedgerLine::cause);
-  return line != lines.end() ? line->bytes : 0;
-}
-
 double Subject::read(std::string_view cause) const {
   return line_of(entry.ledger.read, cause);
 }

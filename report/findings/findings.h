@@ -29,9 +29,6 @@ struct Subject {
   std::string culprit(std::optional<double> BufferTraffic::*figure) const;
 };
 
-// 0 if there is no such line.
-double line_of(const std::vector<LedgerLine>& lines, std::string_view cause);
-
 // "argument 1 (weights)"
 std::string buffer_label(uint32_t argument, const std::string& name);
 
