@@ -209,7 +209,7 @@ void Director::begin_trial(Work& work, Use use) {
   }
   turn_to(pass, 2);
 
-  Passes::Reader real_launch;
+  Replays::RealReader real_launch;
   if (use == Use::first_trial) {
     m_in_place.enrol(work);
     if (m_settings.mode == Mode::cold) {
@@ -279,7 +279,7 @@ void Director::close_cold_range(Range& range) {
   m_passes.pop([this, shape, study, window, as_live, real_launch = range.real_launch](const Reading& reading) {
     m_cold_band = study != 0 ? study : m_recorder.band(shape, Method::in_place, reading.sm_traffic());
     m_recorder.measure(m_cold_band, window != 0 ? Role::tagged : Role::cold, window, reading);
-    if (real_launch) real_launch(reading);
+    if (real_launch) real_launch(Role::cold, reading);
     if (!as_live) return;
     as_live(reading);
     m_in_place.set_traffic(shape, reading.sm_traffic());
@@ -287,7 +287,10 @@ void Director::close_cold_range(Range& range) {
   if (pass == 0) {
     m_passes.push();
     m_gpu.sweep();
-    m_passes.pop([this](const Reading& reading) { m_recorder.measure(m_cold_band, Role::drain, 0, reading); });
+    m_passes.pop([this, real_launch = range.real_launch](const Reading& reading) {
+      m_recorder.measure(m_cold_band, Role::drain, 0, reading);
+      if (real_launch) real_launch(Role::drain, reading);
+    });
     m_is_drained = true;
   }
   if (m_settings.mode == Mode::explain) {

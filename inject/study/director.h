@@ -46,7 +46,7 @@ class Director {
     bool is_flushed = false;
     bool is_joined = false;
     std::optional<InPlaceStudies::Trial> trial;
-    Passes::Reader real_launch;  // set while a replay depends on this range
+    Replays::RealReader real_launch;  // set while a replay depends on this range
   };
   enum class Use { none, release, end_pass, count, cold, first_trial, further_trial };
 

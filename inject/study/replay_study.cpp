@@ -136,6 +136,10 @@ size_t ReplayStudy::end_step(const Trial& trial) const {
   return std::min(m_steps.size(), trial.first_step + steps_in_a_trial);
 }
 
+bool ReplayStudy::needs_fresh_floor() const {
+  return m_real.dirtied() < small_traffic;
+}
+
 void ReplayStudy::run_trials(ReplayStudy* calibration) {
   const size_t pass = m_passes.current();
   if (pass == 0 && m_steps.size() == 1 && m_before != nullptr && std::exchange(*m_uses_tma, false)) plan_prewarming();
@@ -148,8 +152,7 @@ void ReplayStudy::run_trials(ReplayStudy* calibration) {
       m_changes.allocations.run();
     }
     run(trials.front());
-    // The floor of a drain can rise by 1.5 KB for 10 ms, which cancels out only if both see it.
-    const bool needs_floor = pass == 0 && trials.front().role == Role::cold && m_real.traffic < small_traffic;
+    const bool needs_floor = pass == 0 && trials.front().role == Role::cold && needs_fresh_floor();
     if (needs_floor && calibration != nullptr && calibration != this) calibration->run_next_drained_trial();
   }
 }
@@ -202,15 +205,15 @@ void ReplayStudy::measure(const Trial& trial, const Step& step, const Target& ta
   step.run(trial.role == Role::tagged ? &tagged : nullptr);
   const bool is_drained = trial.role == Role::cold && m_passes.current() == 0;
   // L2 goes on writing back after such a kernel, and what it writes between two ranges is counted in neither.
-  const bool stores_much = m_real.stored > static_cast<double>(m_gpu.device().l2_bytes) / 8;
-  if (is_drained && stores_much) m_gpu.finish();
+  const bool writes_much = m_real.dirtied() > static_cast<double>(m_gpu.device().l2_bytes) / 8;
+  if (is_drained && writes_much) m_gpu.finish();
   m_passes.pop(reader(target.observation, trial.role, has_window ? window->id : 0));
   if (!is_drained) return;
 
   m_passes.push();
   m_gpu.sweep();
-  // One sweep can leave 2% of partly written sectors behind. For a small kernel, a second would only add noise.
-  if (stores_much && m_steps.size() == 1) m_gpu.sweep();
+  // One sweep can leave 2% of partly written sectors behind. A second writes 1.5 KB that the calibration lacks.
+  if (writes_much && m_steps.size() == 1) m_gpu.sweep();
   m_passes.pop(reader(target.observation, Role::drain, 0));
 }
 

@@ -1,6 +1,7 @@
 // The study of one launch by replay: which runs to make in which pass, and making them.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 
 #include "inject/recording/recorder.h"
@@ -13,9 +14,13 @@ namespace dramlens {
 // What the counters showed of the program's own launch.
 struct RealLaunch {
   double traffic = 0;
-  double stored = 0;  // the part of it that dirties L2
+  double stored = 0;   // the part of it that dirties L2
+  double written = 0;  // to DRAM, in the launch and its drain
   double dram_read = 0;
   double seconds = 0;
+
+  // Stores to one sector merge in L2, and other clients write to DRAM too.
+  double dirtied() const { return std::min(stored, written); }
 };
 
 class ReplayStudy {
@@ -34,7 +39,9 @@ class ReplayStudy {
   // Creates the observations, and runs the steps once to learn what they change.
   void begin();
   bool has_trials(size_t pass) const { return !m_trials[pass].empty(); }
-  // Enqueues as many as the running pass has room for. A small kernel's alternate with those of `calibration`, if any.
+  // The floor of a drain can rise by 2 KB for 10 ms. Beside few writes that shows, unless the calibration sees it too.
+  bool needs_fresh_floor() const;
+  // Enqueues as many as the running pass has room for, in turn with those of `calibration` if it needs a fresh floor.
   void run_trials(ReplayStudy* calibration);
 
  private:

@@ -15,7 +15,7 @@ constexpr const char* does_not_fit = "a snapshot of the program's memory does no
 Replays::Replays(Gpu& gpu, Passes& passes, Recorder& recorder, StudyBudget& budget, Refusal refuse)
     : m_gpu(gpu), m_passes(passes), m_recorder(recorder), m_budget(budget), m_refuse(std::move(refuse)) {}
 
-Passes::Reader Replays::add(const Work& work, ReplayPlan plan) {
+Replays::RealReader Replays::add(const Work& work, ReplayPlan plan) {
   std::optional<Snapshot> before;
   if (plan.obstacle.empty()) before = Snapshot::take(m_gpu, plan.regions, empty() ? nullptr : &m_waiting.back().before);
   if (!before) {
@@ -27,9 +27,12 @@ Passes::Reader Replays::add(const Work& work, ReplayPlan plan) {
   m_is_urgent |= plan.is_urgent || before->bytes() > m_gpu.spare_bytes();
   auto outcome = std::make_shared<Outcome>();
   m_waiting.push_back({work.shape, work.family, std::move(plan.steps), std::move(*before), outcome});
-  return [outcome](const Reading& reading) {
+  return [outcome](Role role, const Reading& reading) {
     const auto host = reading.bytes(counter::host_access);
-    if (!host) {
+    const double written = reading.bytes(counter::dram_write).value_or(0);
+    if (role == Role::drain) {
+      if (outcome->real) outcome->real->written += written;
+    } else if (!host) {
       outcome->obstacle = "this GPU cannot show that it leaves host memory alone";
     } else if (*host > 0) {
       outcome->obstacle = "it touches host memory";
@@ -38,6 +41,7 @@ Passes::Reader Replays::add(const Work& work, ReplayPlan plan) {
     } else {
       outcome->real = {.traffic = reading.sm_traffic(),
                        .stored = reading.sm_traffic() - reading.bytes(counter::l2_reads).value_or(0),
+                       .written = written,
                        .dram_read = reading.bytes(counter::dram_read).value_or(0),
                        .seconds = reading.bytes(counter::duration).value_or(0) / 1e9};
     }
@@ -116,7 +120,9 @@ void Replays::run() {
   const std::vector<Step> nothing{{.run = [this](const AddressRange*) { m_gpu.run_empty(); }}};
   if (!studies.empty()) {
     ReplayStudy* calibration = nullptr;
-    if (!std::exchange(m_calibrated, true)) {
+    const bool renews_floor =
+        effort == ReplayStudy::Effort::thorough && std::ranges::any_of(studies, &ReplayStudy::needs_fresh_floor);
+    if (!std::exchange(m_calibrated, true) || renews_floor) {
       calibration = &studies.emplace_back(m_gpu, m_passes, m_recorder, nothing, nullptr, RealLaunch{},
                                           ReplayStudy::Effort::thorough);
     }

@@ -15,11 +15,13 @@ class Replays {
 
   // Tells that a shape will not be replayed after all, and why.
   using Refusal = std::function<void(Id shape, const std::string& reason)>;
+  // Takes the counters of the real launch (Role::cold), and then those of its drain.
+  using RealReader = std::function<void(Role role, const Reading& reading)>;
 
   Replays(Gpu& gpu, Passes& passes, Recorder& recorder, StudyBudget& budget, Refusal refuse);
 
-  // Before the real launch, with the GPU idle. Returns the reader for its range, or none if it was refused.
-  Passes::Reader add(const Work& work, ReplayPlan plan);
+  // Before the real launch, with the GPU idle. Returns the reader for its ranges, or none if it was refused.
+  RealReader add(const Work& work, ReplayPlan plan);
   // The latest one did not end by itself, with nothing else let through.
   void refuse_latest(const std::string& reason);
   // Like refuse_latest, it does not touch the GPU.

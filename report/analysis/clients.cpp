@@ -19,7 +19,14 @@ std::string likely_others(const Device& device) {
   return device.display ? "likely the display that this GPU drives" : "";
 }
 
-std::vector<ClientTraffic> cold_clients(const Study& study, const Device& device) {
+// What DRAM wrote beyond all that the SMs sent to L2. A kernel of one second collects megabytes.
+double written_by_others(const Study& study, WorkKind kind, double written) {
+  if (uses_copy_engine(kind) || !study.counts.has(l2_writes) || !study.counts.has(l2_reductions)) return 0;
+  const double excess = written - (study.counts[l2_writes] + study.counts[l2_reductions] + study.counts[l2_atomics]);
+  return excess > study.cold.dram_write.noise + study.deferred_write.noise ? excess : 0;
+}
+
+std::vector<ClientTraffic> cold_clients(const Study& study, WorkKind kind, const Device& device) {
   const Counts& counts = study.counts;
   const std::optional<double>& read = study.cold.dram_read.value;
   std::optional<double> written = study.cold.dram_write.value;
@@ -31,10 +38,14 @@ std::vector<ClientTraffic> cold_clients(const Study& study, const Device& device
   const double rest = *read - ecc - constants;
   const auto missed = sm_read_misses(study);
   const double by_sms = missed ? std::min(rest, *missed + sm_atomic_misses(counts)) : rest;
+  const double others_wrote = written_by_others(study, kind, written.value_or(0));
+  if (written) *written -= others_wrote;
   std::vector<ClientTraffic> clients{{"sm", by_sms, written, missed ? Basis::derived : Basis::estimated}};
   if (constants > 0) clients.push_back({"constant-cache", constants, 0, Basis::measured});
   if (ecc > 0) clients.push_back({"ecc", ecc, 0, Basis::measured});
-  if (rest > by_sms) clients.push_back({"other", rest - by_sms, 0, Basis::estimated, likely_others(device)});
+  if (rest > by_sms || others_wrote > 0) {
+    clients.push_back({"other", rest - by_sms, others_wrote, Basis::estimated, likely_others(device)});
+  }
   return clients;
 }
 
@@ -76,7 +87,7 @@ void add(std::vector<ClientTraffic>& run, const ClientTraffic& part, double read
 std::vector<ClientTraffic> clients_of(const Evidence& evidence, const KernelReport& entry) {
   std::vector<ClientTraffic> clients;
   if (evidence.study) {
-    clients = cold_clients(*evidence.study, evidence.device);
+    clients = cold_clients(*evidence.study, entry.kind, evidence.device);
   } else if (entry.live.dram_read.value || entry.live.dram_write.value) {
     clients = live_clients(evidence, entry.live);
   }

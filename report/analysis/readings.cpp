@@ -128,12 +128,20 @@ const Measurement* Readings::find(Id observation, Role role, Id window) const {
   return nullptr;
 }
 
+// The floor drifts, so the calibration that was made nearest to the observation is used.
 const Measurement* Readings::floor_for(const Observation& observation, Role role) const {
+  const Measurement* nearest = nullptr;
+  const auto distance = [&](const Measurement* floor) {
+    return std::abs(int64_t{floor->observation} - observation.id);
+  };
   for (const Observation* calibration : m_calibrations) {
     if (calibration->device != observation.device || calibration->method != observation.method) continue;
-    if (const Measurement* floor = find(calibration->id, role)) return floor;
+    const Measurement* floor = find(calibration->id, role);
+    // A run that was cut short can end with a calibration that lacks DRAM's pass.
+    if (series_of(floor, dram_write) == nullptr) continue;
+    if (nearest == nullptr || distance(floor) < distance(nearest)) nearest = floor;
   }
-  return nullptr;
+  return nearest;
 }
 
 double Readings::l2_bytes(const Observation& observation) const {

@@ -58,6 +58,12 @@ size_t kernels_with_advice(const Report& report) {
   });
 }
 
+const char* tell_why_no_ledger(const std::string& mode) {
+  if (mode == "import") return "The file lacks the counters that would show wasted bytes.";
+  if (mode == "explain") return "No study got far enough to show wasted bytes; each kernel says why.";
+  return "To see whether bytes are wasted, profile with `--mode explain`.";
+}
+
 }  // namespace
 
 std::vector<std::string> verdict_on(const Report& report) {
@@ -88,11 +94,7 @@ std::vector<std::string> verdict_on(const Report& report) {
   if (const size_t count = kernels_with_advice(report); count > 1) {
     sentences.push_back(fmt::format("{} kernels have something to try.", format_count(count)));
   }
-  if (!has_advice && !has_ledger) {
-    const bool is_import = report.processes.front().process.mode == "import";
-    sentences.emplace_back(is_import ? "The file lacks the counters that would show wasted bytes."
-                                     : "To see whether bytes are wasted, profile with `--mode explain`.");
-  }
+  if (!has_advice && !has_ledger) sentences.emplace_back(tell_why_no_ledger(report.processes.front().process.mode));
   return sentences;
 }
 

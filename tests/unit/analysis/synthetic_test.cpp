@@ -178,6 +178,15 @@ Report with_uncounted(const Shape& shape) {
   return analyze_profiles({profile});
 }
 
+TEST(SyntheticRun, ExplainIsAdvisedOnlyAfterAnotherMode) {
+  SyntheticProfile profile;
+  profile.count_live(profile.add_shape({.name = "step"}), mb, 0, 0);
+  const auto advises_explain = [&] { return contains(analyze_profiles({profile}).verdict.back(), "--mode explain"); };
+  EXPECT_FALSE(advises_explain());
+  profile.process.mode = "live";
+  EXPECT_TRUE(advises_explain());
+}
+
 TEST(SyntheticRun, TotalsSayWhatTheyLeaveOut) {
   const Report report = with_uncounted({.name = "uncounted"});
   EXPECT_EQ(report.totals_omit, "2 launches whose bytes were never counted");
@@ -254,6 +263,23 @@ SyntheticProfile streaming(double dram_reads, double drained) {
   return profile;
 }
 
+TEST(SyntheticKernel, ItsFloorIsTheNearestCalibrationThatCountedDram) {
+  SyntheticProfile profile;
+  const auto calibrate = [&](double floor) { profile.study(0, {{dram_read, floor}, {dram_write, 0}}); };
+  calibrate(1000);
+  profile.study(profile.add_shape({.name = "early"}), {{dram_read, 9000}});
+  profile.observe(0, Method::live);
+  profile.study(profile.add_shape({.name = "late"}), {{dram_read, 9000}});
+  calibrate(3000);
+  profile.study(profile.add_shape({.name = "last"}), {{dram_read, 9000}});
+  profile.study(profile.add_shape({.name = "after it"}), {{dram_read, 9000}});
+  profile.study(0, {{l2_reads, 0}});
+  const Report report = analyze_profiles({profile});
+  EXPECT_EQ(bytes_of(only_kernel(report, "early").cold.dram_read), 8000);
+  for (const char* name : {"late", "last", "after it"})
+    EXPECT_EQ(bytes_of(only_kernel(report, name).cold.dram_read), 6000) << name;
+}
+
 TEST(SyntheticKernel, BytesThatNoCounterExplainsAreARemainder) {
   const Report report = analyze_profiles({streaming(9 * mb, 6 * mb)});
   const KernelReport& kernel = only_kernel(report, "stream");
@@ -312,6 +338,17 @@ TEST(AskedMetrics, AreGivenUnderTheNamesThatWereTyped) {
   EXPECT_EQ(std::ranges::find(kernel.counters, "flop_count_sp", &RawCounter::name)->value, 1260);
   EXPECT_TRUE(contains(kernel.explanation.back(), "`flop_count_sp` is 1,260 cold"));
   EXPECT_TRUE(contains(kernel.explanation.back(), "`dram__bytes_read` is 1,000,000 cold"));
+}
+
+TEST(Clients, TheSmsAreChargedNoMoreThanTheyStore) {
+  SyntheticProfile profile;
+  profile.study(profile.add_shape({.name = "long"}, 1),
+                {{dram_read, 0}, {dram_write, 18 * mb}, {l2_writes, 64}, {l2_reductions, 32}}, 2 * mb);
+  const Report report = analyze_profiles({profile});
+  for (const std::vector<ClientTraffic>& clients : {only_kernel(report, "long").clients, report.clients}) {
+    EXPECT_EQ(client(clients, "sm").dram_write, 96);
+    EXPECT_EQ(client(clients, "other").dram_write, 20 * mb - 96);
+  }
 }
 
 TEST(Clients, ACopyIsChargedNoMoreThanItCopies) {

@@ -169,6 +169,32 @@ TEST(Replay, AFloorThatRisesForAWhileCancelsOut) {
   }
 }
 
+TEST(Replay, ALaterKernelThatWritesLittleGetsAFloorOfItsOwn) {
+  for (size_t first = 0; first < 250; first += 5) {
+    SimulatedProgram program;
+    program.launch(program.increment(program.array(small), "first"));
+    program.director.settle();
+    program.gpu.conditions.first_raised_range = program.gpu.ranges() + first;
+    program.launch(program.increment(program.array(small), "later"));
+    const Report report = program.report();
+    EXPECT_EQ(all_written(only_kernel(report, "first")), small) << "from range " << first;
+    EXPECT_EQ(all_written(only_kernel(report, "later")), small) << "from range " << first;
+  }
+}
+
+TEST(Replay, ManyStoresToFewSectorsAreDrainedAsTheCalibrationIs) {
+  constexpr uint64_t bins = 256;
+  SimulatedProgram program;
+  program.gpu.conditions.write_floor = 0;  // it would pass for heavy stores in so small a cache
+  program.gpu.conditions.written_by_a_sweep = 512;
+  SimulatedKernel histogram = program.increment(program.array(bins), "histogram");
+  histogram.code = [once = histogram.code] {
+    for (uint64_t stored = 0; stored < l2; stored += bins) once();
+  };
+  program.launch(histogram);
+  EXPECT_EQ(all_written(only_kernel(program.report(), "histogram")), bins);
+}
+
 TEST(Replay, ArgumentsThatChangeNothingAreTriedOnlyInBurstsOfCounting) {
   SimulatedProgram program;
   const SimulatedKernel first = program.increment(program.array(4096), "seed 0");

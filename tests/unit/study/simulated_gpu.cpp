@@ -90,11 +90,12 @@ class SimulatedGpu::Counters final : public CounterSource {
     const double outlier = period != 0 && m_gpu.m_ranges % period == 0 ? 100'000 : 0;
     const size_t first_raised = m_gpu.conditions.first_raised_range;
     const double raised = m_gpu.m_ranges >= first_raised && m_gpu.m_ranges - first_raised < 44 ? 2048 : 0;
+    const double noise =
+        m_gpu.conditions.write_floor + outlier + raised + events.sweeps * m_gpu.conditions.written_by_a_sweep;
     const double by_patched_code = m_gpu.m_is_timing_paused ? sector : 0;
     const std::initializer_list<std::pair<Counter, double>> values{
         {dram_read, static_cast<double>(m_gpu.m_l2.dram_read() - m_read_before) + read_floor + outlier},
-        {dram_write,
-         static_cast<double>(m_gpu.m_l2.dram_written() - m_written_before) + write_floor + outlier + raised},
+        {dram_write, static_cast<double>(m_gpu.m_l2.dram_written() - m_written_before) + noise},
         {duration, 3000 + m_gpu.conditions.ns_a_sector * (events.loads + events.stores)},
         {loaded, events.loads * by_patched_code},
         {stored, events.stores * by_patched_code},
@@ -286,6 +287,7 @@ void SimulatedGpu::sweep() {
   ++m_sweeps;
   enqueue_own([this] {
     m_l2.sweep();
+    ++m_events.sweeps;
     m_events.loads += 2.0 * l2_bytes / sector_bytes;
   });
 }

@@ -17,7 +17,6 @@ class SimulatedGpu final : public Gpu {
   static constexpr uint64_t l2_bytes = 16384;
   // In every range, whatever ran.
   static constexpr double read_floor = 768;
-  static constexpr double write_floor = 1280;
   // The sectors loaded and stored. It takes two passes.
   static constexpr Counter users_metric{"synthetic__sectors.sum"};
 
@@ -39,6 +38,8 @@ class SimulatedGpu final : public Gpu {
     std::chrono::milliseconds next_pass_starts_in{};
     size_t outlier_period = 0;             // another client adds 100 KB to one range in so many
     size_t first_raised_range = SIZE_MAX;  // from this one on, 44 ranges have 2 KB more written
+    double write_floor = 1280;             // in every range, whatever ran
+    double written_by_a_sweep = 0;         // of its own, as launching it dirties lines
     // Calls to the counters and allocations are numbered together, from 1. Those in this span throw.
     size_t first_failing_call = SIZE_MAX;
     size_t last_failing_call = SIZE_MAX;
@@ -66,6 +67,7 @@ class SimulatedGpu final : public Gpu {
   bool holds_counters() const { return m_holds_counters; }
   bool is_timing_paused() const { return m_is_timing_paused; }
   size_t fallible_calls() const { return m_fallible_calls; }
+  size_t ranges() const { return m_ranges; }
   size_t sweeps() const { return m_sweeps; }
 
   const Device& device() const override { return m_device; }
@@ -101,9 +103,10 @@ class SimulatedGpu final : public Gpu {
     std::function<bool()> can_end;
     AddressRange window;
   };
-  // Sectors since the range began.
+  // Since the range began; all but the sweeps in sectors.
   struct Events {
     double loads, tma_loads, stores, misses, tagged_loads, tagged_stores, tagged_misses, host_loads, host_stores;
+    double sweeps;
   };
 
   uint64_t reserve(uint64_t bytes, Owner owner, uint64_t misalignment);
