@@ -54,8 +54,8 @@ void store(Statement& statement, int index, const std::vector<T>& values) {
 
 template <class Enum>
 Enum enum_from_name(std::string_view name) {
-  for (int number = 0; *to_string(static_cast<Enum>(number)) != '\0'; ++number) {
-    if (name == to_string(static_cast<Enum>(number))) return static_cast<Enum>(number);
+  for (int number = 0; const char initial = *to_string(static_cast<Enum>(number)); ++number) {
+    if (name.starts_with(initial) && name == to_string(static_cast<Enum>(number))) return static_cast<Enum>(number);
   }
   throw ProfileError("a row has an unknown kind, method or role");
 }
@@ -71,8 +71,9 @@ void load(const Statement& statement, int column, T& value) {
     value = enum_from_name<T>(statement.text(column));
   } else if constexpr (std::is_integral_v<T>) {
     // Only hashes and addresses use all 64 bits, and they are stored as signed.
-    value = static_cast<T>(statement.integer(column));
-    if (static_cast<int64_t>(value) != statement.integer(column)) throw ProfileError("a figure is out of range");
+    const int64_t stored = statement.integer(column);
+    value = static_cast<T>(stored);
+    if (static_cast<int64_t>(value) != stored) throw ProfileError("a figure is out of range");
   } else if constexpr (std::is_floating_point_v<T>) {
     value = statement.real(column);
     check_figure(value);

@@ -3,10 +3,11 @@
 
 #include <array>
 #include <cstdint>
-#include <map>
 #include <optional>
 #include <string>
 #include <vector>
+
+#include "profile/by_counter.h"
 
 namespace dramlens {
 
@@ -180,7 +181,7 @@ struct Measurement {
   Id observation = 0;
   Role role = Role::live;
   Id window = 0;
-  std::map<std::string, Series, std::less<>> counters;  // by CUPTI metric name, in that metric's unit
+  ByCounter<Series> counters;  // by CUPTI metric name, in that metric's unit
 };
 
 // Something that limited the recording, as the user was told.

@@ -1,4 +1,6 @@
 #include <cstdlib>
+#include <map>
+#include <tuple>
 
 #include "profile/broken_rows.h"
 #include "profile/columns.h"
@@ -88,14 +90,32 @@ auto open_and_read(const fs::path& file, Read read) {
   }
 }
 
-void add_series(std::vector<Measurement>& measurements, SeriesRow row) {
-  if (row.series.count == 0) return;
-  if (measurements.empty() || measurements.back().observation != row.observation ||
-      measurements.back().role != row.role || measurements.back().window != row.window) {
-    measurements.push_back({row.observation, row.role, row.window, {}});
+// Gathers rows that come in any order.
+class Measurements {
+ public:
+  void add(SeriesRow&& row) {
+    if (row.series.count == 0) return;
+    if (m_last == nullptr || m_last->observation != row.observation || m_last->role != row.role ||
+        m_last->window != row.window) {
+      const Key key{row.observation, to_string(row.role), row.window};
+      m_last = &m_by_key.try_emplace(key, Measurement{row.observation, row.role, row.window, {}}).first->second;
+    }
+    m_last->counters[row.counter] = std::move(row.series);
   }
-  measurements.back().counters[std::move(row.counter)] = std::move(row.series);
-}
+
+  std::vector<Measurement> take_in_order() {
+    std::vector<Measurement> measurements;
+    measurements.reserve(m_by_key.size());
+    for (auto& [key, measurement] : m_by_key) measurements.push_back(std::move(measurement));
+    return measurements;
+  }
+
+ private:
+  using Key = std::tuple<Id, std::string_view, Id>;
+
+  std::map<Key, Measurement> m_by_key;
+  Measurement* m_last = nullptr;
+};
 
 }  // namespace
 
@@ -107,18 +127,23 @@ Profile read_profile(const fs::path& file) {
   return open_and_read(file, [&file](Database& database) {
     Profile profile;
     profile.process = read_header(database);
+    // Pages are read about once, so a few buffers can serve them all.
+    database.execute("PRAGMA cache_size = 32");
     std::string damage;
-    const auto salvage = [&]<class Row>(std::type_identity<Row>, auto&& take) {
+    const auto salvage = [&]<class Row>(std::type_identity<Row>, const char* order, auto&& take) {
       try {
-        read_rows<Row>(database, Table<Row>::key, take);
+        read_rows<Row>(database, order, take);
       } catch (const ProfileError& error) {
         damage = error.what();
       }
     };
     for_each_list(profile, [&]<class Row>(std::vector<Row>& rows) {
-      salvage(std::type_identity<Row>(), [&rows](Row row) { rows.push_back(std::move(row)); });
+      salvage(std::type_identity<Row>(), Table<Row>::key, [&rows](Row&& row) { rows.push_back(std::move(row)); });
     });
-    salvage(std::type_identity<SeriesRow>(), [&](SeriesRow row) { add_series(profile.measurements, std::move(row)); });
+    // Nearly all of a file is series. They are read as they lie, since going through their index costs a seek a row.
+    Measurements measurements;
+    salvage(std::type_identity<SeriesRow>(), "", [&](SeriesRow&& row) { measurements.add(std::move(row)); });
+    profile.measurements = measurements.take_in_order();
     if (!drop_broken_rows(profile) && damage.empty()) damage = "rows hold impossible figures, or refer to missing ones";
     if (!damage.empty()) {
       profile.process.complete = false;

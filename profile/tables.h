@@ -13,7 +13,7 @@ struct SeriesRow {
   Id observation = 0;
   Role role = Role::live;
   Id window = 0;
-  std::string counter;
+  std::string_view counter;  // when read, it lasts until the next row
   Series series;
 };
 

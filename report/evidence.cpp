@@ -11,8 +11,8 @@ Counts requests_of(const Evidence& evidence) {
   const auto take = [&requests](const Counts& counts, uint64_t launches) {
     if (!requests.values.empty() || !counts.has(counter::l2_reads)) return;
     for (const Counter& request : counter::sm_requests) {
-      const auto found = counts.values.find(request.name);
-      if (found != counts.values.end()) requests.values[found->first] = found->second / static_cast<double>(launches);
+      const double* found = counts.values.find(request);
+      if (found != nullptr) requests.values[request.name] = *found / static_cast<double>(launches);
     }
   };
   if (evidence.study) take(evidence.study->counts, 1);

@@ -10,12 +10,11 @@ namespace dramlens {
 
 // One value for each counter, in its own unit.
 struct Counts {
-  std::map<std::string, double, std::less<>> values;
+  ByCounter<double> values;
 
   std::optional<double> find(const Counter& counter) const {
-    auto found = values.find(counter.name);
-    if (found == values.end()) found = values.find(counter.other_name);
-    return found != values.end() ? std::optional(found->second * counter.scale) : std::nullopt;
+    const double* found = values.find(counter);
+    return found != nullptr ? std::optional(*found * counter.scale) : std::nullopt;
   }
   bool has(const Counter& counter) const { return find(counter).has_value(); }
   // In bytes, and 0 for one that was not collected.
@@ -68,7 +67,7 @@ struct Study {
 struct LiveSums {
   uint64_t launches = 0;
   Counts net;  // less the floor
-  std::map<std::string, Series, std::less<>> raw;
+  ByCounter<Series> raw;
   double floor_noise = 0;
 
   void add(const LiveSums& other);

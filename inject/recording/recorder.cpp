@@ -97,7 +97,7 @@ void Recorder::measure(Id observation, Role role, Id window, const Reading& read
     const bool is_shared = is_total(reading.names[i]);
     counters[reading.names[i]].add(reading.values[i] / (is_shared ? static_cast<double>(launches) : 1), own);
   }
-  if (launches > 1) counters[std::string(counter::range_share.name)].add(1 / static_cast<double>(launches), own);
+  if (launches > 1) counters[counter::range_share.name].add(1 / static_cast<double>(launches), own);
   if (role == Role::live || role == Role::disturbed || role == Role::overlapped || role == Role::cold) {
     remember_traffic(observation, reading, launches);
   }

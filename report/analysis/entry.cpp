@@ -114,7 +114,7 @@ Flow flow_of(const Evidence& evidence) {
 std::vector<RawCounter> raw_counters(const Evidence& evidence) {
   std::vector<RawCounter> counters = evidence.study ? evidence.study->raw : std::vector<RawCounter>();
   for (const auto& [name, series] : live_sums(evidence).raw) {
-    counters.push_back({name, "live", series.mean(), {series.count, series.min, series.max}});
+    counters.push_back({std::string(name), "live", series.mean(), {series.count, series.min, series.max}});
   }
   return counters;
 }

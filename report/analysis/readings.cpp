@@ -3,45 +3,45 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <span>
 
 namespace dramlens {
 namespace {
 
 using namespace counter;
-using Samples = std::vector<double>;
+using Samples = std::span<const double>;
 
 // What the counters cannot resolve, however steady they look.
 constexpr double least_noise = 256;
 
 const Series* series_of(const Measurement* measurement, const Counter& counter) {
-  if (measurement == nullptr) return nullptr;
-  auto found = measurement->counters.find(counter.name);
-  if (found == measurement->counters.end()) found = measurement->counters.find(counter.other_name);
-  return found != measurement->counters.end() ? &found->second : nullptr;
+  return measurement != nullptr ? measurement->counters.find(counter) : nullptr;
 }
 
 Samples samples_of(const Measurement* measurement, const Counter& counter) {
   const Series* series = series_of(measurement, counter);
-  return series != nullptr ? series->samples : Samples();
+  return series != nullptr ? Samples(series->samples) : Samples();
 }
 
 double quantile(Samples samples, double fraction) {
-  if (samples.empty()) return 0;
-  const auto at = samples.begin() + static_cast<ptrdiff_t>(fraction * static_cast<double>(samples.size() - 1));
-  std::ranges::nth_element(samples, at);
+  if (samples.size() < 2) return samples.empty() ? 0 : samples.front();
+  std::vector<double> ordered(samples.begin(), samples.end());
+  const auto at = ordered.begin() + static_cast<ptrdiff_t>(fraction * static_cast<double>(samples.size() - 1));
+  std::ranges::nth_element(ordered, at);
   return *at;
 }
 
 // The mean of the middle half: as firm against outliers as the median, and steadier.
 double central_value(Samples samples) {
   if (samples.size() < 8) return quantile(samples, 0.5);
-  std::ranges::sort(samples);
+  std::vector<double> ordered(samples.begin(), samples.end());
+  std::ranges::sort(ordered);
   const auto tail = static_cast<ptrdiff_t>(samples.size() / 4);
-  const double sum = std::reduce(samples.begin() + tail, samples.end() - tail);
+  const double sum = std::reduce(ordered.begin() + tail, ordered.end() - tail);
   return std::round(sum / static_cast<double>(std::ssize(samples) - 2 * tail));
 }
 
-double standard_error(const Samples& samples) {
+double standard_error(Samples samples) {
   if (samples.size() < 2) return 0;
   const auto count = static_cast<double>(samples.size());
   const double mean = std::reduce(samples.begin(), samples.end()) / count;
@@ -51,23 +51,23 @@ double standard_error(const Samples& samples) {
 }
 
 // What an empty kernel shows of a counter at L1 or L2. Timing a launch makes it store one sector.
-double cache_floor(const Measurement* floor, const std::string& name) {
+double cache_floor(const Measurement* floor, std::string_view name) {
   if (name.starts_with("lts__")) return quantile(samples_of(floor, {name}), 0.5);
   return l1_stores.is(name) ? quantile(samples_of(floor, l2_writes), 0.5) : 0;
 }
 
 // Other clients only ever add bytes, so a low quantile is nearest the truth. A large kernel's own variation outweighs
 // them, and is even on both sides.
-double typical_dram_bytes(const Samples& samples) {
+double typical_dram_bytes(Samples samples) {
   const double median = quantile(samples, 0.5);
   return median > 16e6 ? median : quantile(samples, 0.25);
 }
 
-double spread_of(const Samples& samples) {
+double spread_of(Samples samples) {
   return 2 * (quantile(samples, 0.5) - quantile(samples, 0.25));
 }
 
-Figure net_figure(const Samples& samples, const Samples& floor) {
+Figure net_figure(Samples samples, Samples floor) {
   if (samples.empty()) return {.missing = "it was not collected"};
   const double value = std::max(0.0, typical_dram_bytes(samples) - typical_dram_bytes(floor));
   const double of_few = samples.size() < 3 ? 2048 + 0.01 * value : 0.002 * value;
@@ -85,11 +85,11 @@ Traffic traffic_of(const Measurement* measurement, const Measurement* floor) {
 }
 
 // Where a launch's writes divide between it and its drain varies. Their sum does not.
-Samples all_writes(const Measurement* cold, const Measurement* drain) {
-  Samples sums = samples_of(cold, dram_write);
+std::vector<double> all_writes(const Measurement* cold, const Measurement* drain) {
+  const Samples written = samples_of(cold, dram_write);
   const Samples drained = samples_of(drain, dram_write);
-  sums.resize(std::min(sums.size(), drained.size()));
-  for (size_t i = 0; i < sums.size(); ++i) sums[i] += drained[i];
+  std::vector<double> sums(std::min(written.size(), drained.size()));
+  for (size_t i = 0; i < sums.size(); ++i) sums[i] = written[i] + drained[i];
   return sums;
 }
 
@@ -106,7 +106,7 @@ void drop_silent_patched_counters(Study& study) {
   const auto is_patched = [](const RawCounter& counter) { return patches_kernels(counter.name); };
   if (std::ranges::any_of(study.raw, [&](const RawCounter& raw) { return is_patched(raw) && raw.value != 0; })) return;
   std::erase_if(study.raw, is_patched);
-  std::erase_if(study.counts.values, [](const auto& named) { return patches_kernels(named.first); });
+  study.counts.values.erase_if(patches_kernels);
 }
 
 }  // namespace
@@ -194,10 +194,11 @@ std::optional<Study> Readings::study(const Observation& observation) const {
   read_persistence(observation, study);
   for (const Measurement* measurement : m_measurements[observation.id]) {
     const char* role = raw_role(measurement->role);
+    if (role == nullptr) continue;
     for (const auto& [name, series] : measurement->counters) {
       // The rest of a drain's counters describe the sweep, not the kernel.
-      if (role == nullptr || (measurement->role == Role::drain && !dram_write.is(name))) continue;
-      study.raw.push_back({name, role, series.mean(), range_of(&series)});
+      if (measurement->role == Role::drain && !dram_write.is(name)) continue;
+      study.raw.push_back({std::string(name), role, series.mean(), range_of(&series)});
     }
   }
   if (observation.shape != 0 && m_profile.shapes[observation.shape - 1].kind == WorkKind::graph) {

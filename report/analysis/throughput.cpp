@@ -17,13 +17,13 @@ std::optional<double> tensor_operations(const Counts& counts) {
   std::string_view counted_stem = "?";
   for (const auto& [name, operations] : counts.values) {
     if (!name.starts_with(counter::tensor_prefix) || !is_total(name) || name.starts_with(counted_stem)) continue;
-    const std::string input = name.substr(std::min(name.find("src_"), name.size()));
+    const std::string input(name.substr(std::min(name.find("src_"), name.size())));
     const auto is_whole = [&](const auto& other) {
-      const std::string stem = other.first.substr(0, other.first.find('.'));
+      const std::string_view stem = other.first.substr(0, other.first.find('.'));
       return other.first != name && (std::string(counter::tensor_prefix) + input).starts_with(stem);
     };
     if (std::ranges::any_of(counts.values, is_whole)) continue;
-    counted_stem = std::string_view(name).substr(0, name.find('.'));
+    counted_stem = name.substr(0, name.find('.'));
     total = total.value_or(0) + operations;
   }
   return total;

@@ -27,10 +27,10 @@ bool differ_at_level(const Record& record, const Measurement& group, const Count
   double of_group = 0;
   for (const Counter& counter : {reads, writes}) {
     const auto reading = record.find(counter.name);
-    const auto series = group.counters.find(counter.name);
-    if (!reading || series == group.counters.end()) continue;
+    const Series* series = group.counters.find(counter);
+    if (!reading || series == nullptr) continue;
     of_record += reading->mean * counter.scale;
-    of_group += series->second.samples.front() * counter.scale;
+    of_group += series->samples.front() * counter.scale;
   }
   return differ(of_record, of_group);
 }
@@ -156,9 +156,9 @@ Tally ProfileBuilder::tally_of(Id shape) const {
     uint64_t launches = 1;
     for (const auto& [name, series] : counters) launches = std::max(launches, series.count);
     tally.launches += launches;
-    const auto timed = counters.find(counter::duration.name);
-    if (timed == counters.end()) continue;
-    const Series& times = timed->second;
+    const Series* timed = counters.find(counter::duration);
+    if (timed == nullptr) continue;
+    const Series& times = *timed;
     tally.min_ns = total_ns > 0 ? std::min(tally.min_ns, to_nanoseconds(times.min)) : to_nanoseconds(times.min);
     tally.max_ns = std::max(tally.max_ns, to_nanoseconds(times.max));
     total_ns += times.mean() * launches;

@@ -112,7 +112,7 @@ class Builder {
     Measurement& measurement = m_profile.measurements.emplace_back(Measurement{observation, role, window});
     std::uniform_real_distribution<double> error(1 - m_jitter, 1 + m_jitter);
     for (const auto& [counter, bytes] : readings) {
-      Series& series = measurement.counters[std::string(counter.name)];
+      Series& series = measurement.counters[counter.name];
       for (size_t i = 0; i < times; ++i) series.add(std::round(bytes / counter.scale * error(m_random)));
     }
   }

@@ -34,7 +34,7 @@ struct SyntheticProfile : Profile {
   void measure(Role role, Bytes readings, uint64_t launches = 10) {
     measurements.push_back({observations.back().id, role, 0, {}});
     for (const auto& [counter, bytes] : readings) {
-      Series& series = measurements.back().counters[std::string(counter.name)];
+      Series& series = measurements.back().counters[counter.name];
       for (uint64_t i = 0; i < launches; ++i) series.add(bytes / counter.scale);
     }
   }
@@ -293,8 +293,8 @@ TEST(SyntheticKernel, FillsStandInForMissesOnlyWithinTheirScatter) {
   const auto remainder = [](double dram_reads, double fewest_misses, double most_misses) {
     SyntheticProfile profile = streaming(dram_reads, 4 * mb);
     auto& counters = profile.measurements.front().counters;
-    counters[std::string(l2_fills.name)].add(dram_reads / sector);
-    Series& misses = counters[std::string(l2_read_misses.name)] = {};
+    counters[l2_fills.name].add(dram_reads / sector);
+    Series& misses = counters[l2_read_misses.name] = {};
     for (const double bytes : {fewest_misses, most_misses}) misses.add(bytes / sector);
     return line_bytes(only_kernel(analyze_profiles({profile}), "stream").ledger.read, "remainder");
   };

@@ -89,6 +89,15 @@ TEST_F(ProfileFile, ACommitAppendsLaunchesAndReplacesTheRest) {
   EXPECT_TRUE(read_profile(file) == expected);
 }
 
+TEST_F(ProfileFile, SeriesComeBackInOrderWhereverTheyLie) {
+  write(full_profile());
+  Database(file, Database::Access::read_write)
+      .execute(
+          "CREATE TEMP TABLE mixed AS SELECT * FROM series ORDER BY counter DESC, observation DESC, role DESC;"
+          "DELETE FROM series; INSERT INTO series SELECT * FROM mixed");
+  EXPECT_TRUE(read_profile(file) == full_profile());
+}
+
 TEST_F(ProfileFile, AWriterKilledInMidCommitLeavesTheCommitBefore) {
   write(full_profile());
   const std::string committed = bytes_in(file);

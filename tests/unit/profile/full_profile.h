@@ -17,7 +17,7 @@ inline Measurement measurement_of(Id observation, Role role, Id window, double f
   using namespace counter;
   Measurement measurement{observation, role, window, {}};
   for (const Counter& each : {dram_read, dram_write, duration, l2_reads, l2_writes, tagged_reads, tagged_writes}) {
-    for (const double more : {0.1, 1e6 / 3}) measurement.counters[std::string(each.name)].add(++first_value + more, 2);
+    for (const double more : {0.1, 1e6 / 3}) measurement.counters[each.name].add(++first_value + more, 2);
   }
   return measurement;
 }
