@@ -9,9 +9,9 @@
 #include <optional>
 
 #include "cli/commands.h"
-#include "cli/message.h"
+#include "base/messages.h"
 #include "cli/output_choice.h"
-#include "config/output_folder.h"
+#include "config/output/output_folder.h"
 #include "report/budget/sizes.h"
 #include "report/render/output_file.h"
 

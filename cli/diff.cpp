@@ -5,9 +5,9 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "cli/message.h"
+#include "base/messages.h"
 #include "cli/output_choice.h"
-#include "config/output_folder.h"
+#include "config/output/output_folder.h"
 #include "report/analysis/analyze.h"
 #include "report/compare/comparison.h"
 #include "report/render/output_file.h"

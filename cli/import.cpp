@@ -11,10 +11,10 @@
 #include <set>
 
 #include "cli/commands.h"
-#include "config/name_filter.h"
-#include "config/output_folder.h"
-#include "config/process_tree.h"
-#include "config/settings.h"
+#include "config/options/name_filter.h"
+#include "config/output/output_folder.h"
+#include "config/job/process_tree.h"
+#include "config/options/settings.h"
 #include "profile/demangle.h"
 #include "profile/profile_file.h"
 #include "report/budget/sizes.h"

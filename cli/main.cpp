@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "cli/commands.h"
-#include "cli/message.h"
+#include "base/messages.h"
 
 namespace dramlens {
 namespace {

@@ -8,8 +8,8 @@
 #include <memory>
 
 #include "cli/commands.h"
-#include "config/options.h"
-#include "config/text.h"
+#include "config/options/options.h"
+#include "base/text.h"
 
 namespace dramlens {
 namespace {

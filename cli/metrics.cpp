@@ -7,7 +7,7 @@
 #include <optional>
 
 #include "cli/commands.h"
-#include "cli/message.h"
+#include "base/messages.h"
 #include "cli/metrics_list.h"
 #include "report/render/output_file.h"
 

@@ -7,12 +7,12 @@
 #include <cstdlib>
 #include <stdexcept>
 
+#include "base/text.h"
 #include "profile/legacy_metrics.h"
-#include "report/import/input_text.h"
 
 #if DRAMLENS_HAS_CUDA
-#include "collectors/driver.h"
-#include "collectors/metric_catalog.h"
+#include "collectors/machine/gpu_access.h"
+#include "collectors/cupti/metric_catalog.h"
 #endif
 
 namespace dramlens {
@@ -67,10 +67,7 @@ std::string usual_suffix(const std::vector<std::string>& suffixes) {
 
 std::string chip_of_gpu(int ordinal) {
   unsetenv("CUDA_INJECTION64_PATH");  // a shell set up for profiling must not have this command profiled
-  int count = 0;
-  if (driver().cuInit(0) == CUDA_SUCCESS) check(driver().cuDeviceGetCount(&count));
-  if (ordinal >= count) throw std::runtime_error(fmt::format("CUDA shows no GPU {}.", ordinal));
-  return chip_name(ordinal);
+  return collectors::chip_of_gpu(ordinal);
 }
 
 std::vector<ListedMetric> chip_metrics(const std::string& chip, const MetricSearch& search) {

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "report/import/input_text.h"
+#include "base/text.h"
 
 namespace dramlens {
 namespace {

@@ -8,8 +8,8 @@
 
 #include "cli/commands.h"
 #include "cli/output_choice.h"
-#include "config/name_filter.h"
-#include "config/output_folder.h"
+#include "config/options/name_filter.h"
+#include "config/output/output_folder.h"
 #include "report/analysis/analyze.h"
 #include "report/budget/budget.h"
 #include "report/render/output_file.h"

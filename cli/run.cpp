@@ -9,16 +9,16 @@
 #include <optional>
 
 #include "cli/commands.h"
-#include "cli/message.h"
+#include "base/messages.h"
 #include "cli/run_child.h"
 #include "cli/run_folder.h"
 #include "cli/run_launcher.h"
-#include "config/identity.h"
-#include "config/installation.h"
-#include "config/options.h"
-#include "config/output_folder.h"
-#include "config/output_pattern.h"
-#include "config/text.h"
+#include "config/job/identity.h"
+#include "config/output/installation.h"
+#include "config/options/options.h"
+#include "config/output/output_folder.h"
+#include "config/options/output_pattern.h"
+#include "base/text.h"
 
 namespace dramlens {
 namespace {
@@ -91,7 +91,7 @@ int run_profiled(const Words& command, const Settings& settings, bool joins_oute
     return run_unprofiled(command, error.what(), job);
   }
   set_variable(run_variable, folder->run_name());
-  set_variable(wrapper_variable, folder->roster().own_entry());
+  set_variable(wrapper_variable, folder->members().own_entry());
   const Outcome outcome = run_child(profiled_command());
   try {
     folder->finish(outcome, settings, launcher != Launcher::none);

@@ -12,7 +12,7 @@
 #include <cstring>
 #include <system_error>
 
-#include "cli/run_witness.h"
+#include "cli/group_signal_probe.h"
 
 namespace dramlens {
 namespace {
@@ -32,8 +32,8 @@ void suffer(int signal) {
   sigprocmask(SIG_BLOCK, &only, nullptr);
 }
 
-void forward(const siginfo_t& info, pid_t child, const SignalWitness& witness) {
-  const bool sent_to_group = witness.also_received(info.si_signo);
+void forward(const siginfo_t& info, pid_t child, const GroupSignalProbe& probe) {
+  const bool sent_to_group = probe.also_received(info.si_signo);
   if (sent_to_group && getpgid(child) == getpgrp()) return;
   // What the program sends to its parent is meant for whoever started dramlens.
   const bool from_child = info.si_code <= 0 && info.si_pid == child;
@@ -45,12 +45,12 @@ void forward(const siginfo_t& info, pid_t child, const SignalWitness& witness) {
   }
 }
 
-int wait_for(pid_t child, const sigset_t& signals, const SignalWitness& witness) {
+int wait_for(pid_t child, const sigset_t& signals, const GroupSignalProbe& probe) {
   for (;;) {
     siginfo_t info{};
     if (sigwaitinfo(&signals, &info) < 0) continue;
     if (info.si_signo != SIGCHLD) {
-      forward(info, child, witness);
+      forward(info, child, probe);
       continue;
     }
     int status = 0;
@@ -81,7 +81,7 @@ Outcome run_child(const std::vector<std::string>& command) {
   sigprocmask(SIG_SETMASK, &all, &inherited_mask);
   // If SIGCHLD stayed ignored, the child's status would be thrown away.
   const auto inherited_child_action = std::signal(SIGCHLD, SIG_DFL);
-  const SignalWitness witness;
+  const GroupSignalProbe probe;
 
   int start_failure[2];
   if (pipe2(start_failure, O_CLOEXEC) != 0) throw std::system_error(errno, std::generic_category(), "pipe");
@@ -102,7 +102,7 @@ Outcome run_child(const std::vector<std::string>& command) {
   const bool started = read(start_failure[0], &mark, 1) != 1;
   close(start_failure[0]);
 
-  const int status = wait_for(child, all, witness);
+  const int status = wait_for(child, all, probe);
   if (WIFSIGNALED(status)) return {.started = started, .signal = WTERMSIG(status)};
   return {.started = started, .exit_code = WEXITSTATUS(status)};
 }

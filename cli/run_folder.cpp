@@ -1,6 +1,5 @@
 #include "cli/run_folder.h"
 
-#include <dlfcn.h>
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
@@ -10,10 +9,11 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "cli/message.h"
-#include "config/identity.h"
-#include "config/output_folder.h"
-#include "config/process_tree.h"
+#include "collectors/gpu_problem.h"
+#include "base/messages.h"
+#include "config/job/identity.h"
+#include "config/output/output_folder.h"
+#include "config/job/process_tree.h"
 #include "profile/profile_file.h"
 #include "report/render/publish.h"
 
@@ -22,7 +22,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* wrapper_roster = ".wrappers";
+constexpr const char* wrapper_members = ".wrappers";
 
 // Writes about as much as the smallest profile.
 std::error_code try_writing(const fs::path& folder) {
@@ -50,19 +50,6 @@ bool is_complete(const fs::path& profile) {
   }
 }
 
-// Empty if this machine has a GPU that CUDA can use.
-std::string gpu_problem() {
-  unsetenv("CUDA_INJECTION64_PATH");
-  void* driver = dlopen("libcuda.so.1", RTLD_LAZY);
-  const auto initialize = driver ? reinterpret_cast<int (*)(unsigned)>(dlsym(driver, "cuInit")) : nullptr;
-  if (!initialize) return "this machine has no NVIDIA driver (libcuda.so.1). Run on a machine with an NVIDIA GPU";
-  constexpr int no_device = 100;
-  const int result = initialize(0);
-  if (result == 0) return {};
-  if (result == no_device) return "CUDA finds no GPU. Check nvidia-smi and CUDA_VISIBLE_DEVICES";
-  return fmt::format("CUDA does not start (error {}). `dramlens doctor` looks for the cause", result);
-}
-
 std::string why_no_profile(const Settings& settings, bool ranks_may_be_remote) {
   const char* who = settings.ranks.empty() ? "no process" : "no process among those that --ranks chose";
   if (ranks_may_be_remote) {
@@ -83,8 +70,8 @@ RunFolder::RunFolder(const fs::path& output, std::optional<Job> job) : m_job(std
   m_output_existed = fs::exists(output, error);
   m_path = output / (m_job ? job_run_id(*m_job) : own_name);
   try {
-    if (m_job) m_path = join_job_folder(m_path, wrapper_roster, *m_job, own_name);
-    roster().enter();
+    if (m_job) m_path = join_job_folder(m_path, wrapper_members, *m_job, own_name);
+    members().enter();
     error = try_writing(m_path);
     if (error) leave();
   } catch (const fs::filesystem_error& failure) {
@@ -101,20 +88,20 @@ void RunFolder::remove_traces() const {
   if (!m_output_existed) rmdir(m_path.parent_path().c_str());
 }
 
-Roster RunFolder::roster() const {
-  return Roster(m_path / wrapper_roster);
+RunMembers RunFolder::members() const {
+  return RunMembers(m_path / wrapper_members);
 }
 
 void RunFolder::leave() const {
-  if (m_job) return roster().leave();
-  fs::remove_all(m_path / wrapper_roster);
+  if (m_job) return members().leave();
+  fs::remove_all(m_path / wrapper_members);
 }
 
 bool RunFolder::is_last_to_leave() const {
   try {
     leave();
     if (!m_job) return true;
-    return roster().is_deserted(m_job->size.value_or(0)) && roster().take_report_duty(profiles_in(m_path).size());
+    return members().is_deserted(m_job->size.value_or(0)) && members().take_report_duty(profiles_in(m_path).size());
   } catch (const fs::filesystem_error& failure) {
     throw OutputError(m_path.parent_path(), failure.code());
   }

@@ -6,9 +6,9 @@
 #include <string>
 
 #include "cli/run_child.h"
-#include "config/job.h"
-#include "config/roster.h"
-#include "config/settings.h"
+#include "config/job/job.h"
+#include "config/output/run_members.h"
+#include "config/options/settings.h"
 
 namespace dramlens {
 
@@ -18,7 +18,7 @@ class RunFolder {
   RunFolder(const std::filesystem::path& output, std::optional<Job> job);
 
   std::string run_name() const { return m_path.filename(); }
-  Roster roster() const;
+  RunMembers members() const;
 
   // Writes the report or says why there is none, unless another rank will. Throws if the report cannot be made.
   void finish(const Outcome& outcome, const Settings& settings, bool ranks_may_be_remote) const;

@@ -11,7 +11,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "config/text.h"
+#include "base/text.h"
 
 namespace dramlens {
 namespace {

@@ -2,6 +2,9 @@
 # the profiled program's own copies.
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+add_library(dramlens_fmt STATIC cmake/fmt_once.cpp)
+target_include_directories(dramlens_fmt SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+find_package(ZLIB REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)

@@ -11,6 +11,25 @@ set(CMAKE_CXX_VISIBILITY_PRESET hidden)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
+find_program(CCACHE_PROGRAM ccache)
+if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER "${CCACHE_PROGRAM}")
+endif()
+
+if(DRAMLENS_SANITIZE STREQUAL address)
+  set(instrumentation -fsanitize=address,undefined -fno-sanitize-recover=all --coverage -fprofile-update=atomic)
+elseif(DRAMLENS_SANITIZE STREQUAL thread)
+  set(instrumentation -fsanitize=thread)
+elseif(DRAMLENS_SANITIZE)
+  message(FATAL_ERROR "DRAMLENS_SANITIZE is ${DRAMLENS_SANITIZE}; it can be address or thread")
+endif()
+if(DRAMLENS_SANITIZE)
+  # Without the optimiser, gcov's lines are exact and the build is quick.
+  set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
+  add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${instrumentation}>")
+  add_link_options(${instrumentation})
+endif()
+
 # The build folder has the shape of an install, so the command finds its library the same way in both.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_BINDIR}")
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/${CMAKE_INSTALL_LIBDIR}")
@@ -26,13 +45,24 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_LES
   target_compile_options(dramlens_common INTERFACE $<$<COMPILE_LANGUAGE:CXX>:-Wno-restrict>)
 endif()
 target_link_options(dramlens_common INTERFACE -Wl,--gc-sections)
-target_link_libraries(dramlens_common INTERFACE fmt::fmt-header-only Threads::Threads)
+target_link_libraries(dramlens_common INTERFACE dramlens_fmt Threads::Threads)
 
-# dramlens_library(NAME [LINK ...]): a static library of the .cpp files in the current folder.
+# With CMAKE_UNITY_BUILD, which CI uses, each folder's sources are compiled as one file.
+function(dramlens_group_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS ARGN)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties("${source}" PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# dramlens_library(NAME [LINK ...]): a static library of the .cpp files in and below the current folder.
 function(dramlens_library name)
   cmake_parse_arguments(ARG "" "" "LINK" ${ARGN})
-  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(${name} STATIC ${sources})
+  dramlens_group_by_folder(${name} ${sources})
   target_link_libraries(${name} PUBLIC dramlens_common ${ARG_LINK})
 endfunction()
 

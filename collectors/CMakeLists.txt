@@ -1,3 +1,9 @@
+if(NOT DRAMLENS_CUDA)
+  add_library(dramlens_collectors STATIC gpu_problem.cpp)
+  target_link_libraries(dramlens_collectors PUBLIC dramlens_record)
+  return()
+endif()
+
 # The study kernels ship as a fatbin, so that no GPU needs the driver to compile them at start.
 set(fatbin "${CMAKE_CURRENT_BINARY_DIR}/study_kernels.fatbin")
 if(CMAKE_CUDA_HOST_COMPILER)
@@ -6,15 +12,16 @@ endif()
 add_custom_command(OUTPUT "${fatbin}"
   COMMAND "${CMAKE_CUDA_COMPILER}" ${host_compiler} -fatbin -arch=all-major -gencode arch=compute_75,code=sm_75
           -Wno-deprecated-gpu-targets -I "${PROJECT_SOURCE_DIR}" -o "${fatbin}"
-          "${CMAKE_CURRENT_SOURCE_DIR}/study_kernels.cu"
-  DEPENDS study_kernels.cu memory_copy.h VERBATIM)
+          "${CMAKE_CURRENT_SOURCE_DIR}/cuda/study_kernels.cu"
+  DEPENDS cuda/study_kernels.cu ../record/study/memory_copy.h VERBATIM)
 
-dramlens_library(dramlens_collectors LINK dramlens_profile dramlens_cuda_headers ${CMAKE_DL_LIBS})
+dramlens_library(dramlens_collectors LINK dramlens_record dramlens_cuda_headers)
+target_compile_definitions(dramlens_collectors PUBLIC NVTX_NO_IMPL)
 target_sources(dramlens_collectors PRIVATE "${fatbin}")
-set_source_files_properties(study_kernels.cpp PROPERTIES
+set_source_files_properties(cuda/study_kernels.cpp PROPERTIES
   OBJECT_DEPENDS "${fatbin}" COMPILE_DEFINITIONS DRAMLENS_FATBIN="${fatbin}")
 # A package must not look in a folder of the machine that built it.
 if(NOT DRAMLENS_BUNDLE_CUPTI)
   get_filename_component(cupti_folder "${CUPTI_LIBRARY}" DIRECTORY)
 endif()
-set_source_files_properties(cupti.cpp PROPERTIES COMPILE_DEFINITIONS DRAMLENS_CUPTI_FOLDER="${cupti_folder}")
+set_source_files_properties(cupti/cupti.cpp PROPERTIES COMPILE_DEFINITIONS DRAMLENS_CUPTI_FOLDER="${cupti_folder}")

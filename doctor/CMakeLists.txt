@@ -1,6 +1,2 @@
-dramlens_library(dramlens_doctor LINK dramlens_config dramlens_import dramlens_render nlohmann_json::nlohmann_json)
+dramlens_library(dramlens_doctor LINK dramlens_report dramlens_collectors)
 target_compile_definitions(dramlens_doctor PUBLIC DRAMLENS_HAS_CUDA=$<BOOL:${DRAMLENS_CUDA}>)
-if(DRAMLENS_CUDA)
-  target_sources(dramlens_doctor PRIVATE cuda/inventory.cpp cuda/peer_copies.cpp cuda/self_test_kernel.cpp)
-  target_link_libraries(dramlens_doctor PUBLIC dramlens_collectors)
-endif()

@@ -7,7 +7,7 @@
 #include <cmath>
 
 #include "doctor/peer_findings.h"
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 namespace {

@@ -13,8 +13,6 @@
 #include <system_error>
 #include <thread>
 
-#include "report/import/input_text.h"
-
 namespace dramlens {
 namespace {
 
@@ -69,7 +67,7 @@ std::string last_message(std::string_view output) {
   const size_t start = output.rfind(prefix);
   if (start == std::string_view::npos) return {};
   output.remove_prefix(start + prefix.size());
-  std::string_view message = take_line(output);
+  std::string_view message = output.substr(0, output.find('\n'));
   if (message.ends_with('.')) message.remove_suffix(1);
   return std::string(message);
 }

@@ -8,11 +8,11 @@
 #include <filesystem>
 #include <sstream>
 
-#include "config/installation.h"
-#include "config/output_folder.h"
-#include "config/output_pattern.h"
+#include "config/output/installation.h"
+#include "config/output/output_folder.h"
+#include "config/options/output_pattern.h"
 #include "doctor/child.h"
-#include "doctor/gpu_access.h"
+#include "collectors/machine/gpu_access.h"
 #include "doctor/self_test.h"
 #include "doctor/system_files.h"
 #include "report/analysis/analyze.h"
@@ -120,7 +120,13 @@ void keep_only(const std::vector<int>& chosen, MachineFacts& facts) {
 MachineFacts examine_machine(const Examination& examination) {
   MachineFacts facts{.host = read_host_facts("/")};
   unsetenv("CUDA_INJECTION64_PATH");  // a shell set up for profiling must not have doctor itself profiled
-  if constexpr (has_cuda) take_inventory(facts);
+  if constexpr (has_cuda) {
+    Inventory inventory = take_inventory();
+    facts.software = std::move(inventory.software);
+    facts.gpus = std::move(inventory.gpus);
+    facts.links = std::move(inventory.links);
+    if (facts.host.driver_version.empty()) facts.host.driver_version = inventory.driver_version;
+  }
   keep_only(examination.gpus, facts);
   for (GpuFacts& gpu : facts.gpus) {
     gpu.pci = read_pci_path("/", gpu.device.pci_address);

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <set>
 
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 namespace {

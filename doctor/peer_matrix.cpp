@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/text.h"
 #include "report/import/input_text.h"
 #include "report/import/numbers.h"
 

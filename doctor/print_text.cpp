@@ -6,7 +6,7 @@
 #include <set>
 
 #include "doctor/print.h"
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "doctor/gpu_access.h"
+#include "collectors/machine/gpu_access.h"
 
 namespace dramlens {
 

@@ -4,9 +4,8 @@
 #include <charconv>
 #include <fstream>
 
-#include "config/process_tree.h"
-#include "config/text.h"
-#include "report/import/input_text.h"
+#include "config/job/process_tree.h"
+#include "base/text.h"
 
 namespace dramlens {
 namespace {

@@ -1,9 +1,7 @@
-dramlens_subdirectories()
-
-file(GLOB sources CONFIGURE_DEPENDS *.cpp hooks/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(dramlens_inject SHARED ${sources})
-target_link_libraries(dramlens_inject PRIVATE dramlens_study dramlens_collectors dramlens_render)
-target_compile_definitions(dramlens_inject PRIVATE NVTX_NO_IMPL)
+dramlens_group_by_folder(dramlens_inject ${sources})
+target_link_libraries(dramlens_inject PRIVATE dramlens_collectors dramlens_report)
 # Only the entry points are visible, and the C++ runtime is our own: the program may bring any other version.
 # Callbacks arrive until the very end, so the library is never unloaded.
 set(exports "${CMAKE_CURRENT_SOURCE_DIR}/exports.map")

@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-#include "inject/messages.h"
+#include "base/messages.h"
 #include "report/render/publish.h"
 
 namespace dramlens {
@@ -16,19 +16,19 @@ void ProfileOutput::set_versions(const std::string& driver, const std::string& c
 
 bool ProfileOutput::write(bool is_last) {
   if (m_is_closed) return false;
-  std::optional<Profile> news = m_recorder.take_news();
-  if (!news && !(is_last && m_writer)) return true;
-  if (!news) news.emplace();
+  std::optional<Profile> changes = m_recorder.take_changes();
+  if (!changes && !(is_last && m_writer)) return true;
+  if (!changes) changes.emplace();
   const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
   m_process.duration_ns = now.count() - m_process.start_unix_ns;
   m_process.complete = is_last;
-  news->process = m_process;
+  changes->process = m_process;
   try {
     if (!m_writer) {
       m_file = claim_profile_path(m_settings.output, m_process);
       m_writer = std::make_unique<ProfileWriter>(m_file);
     }
-    m_writer->commit(*news);
+    m_writer->commit(*changes);
     return true;
   } catch (const OutputError& error) {
     tell(std::string(error.what()) + " The program runs on without profiling.");

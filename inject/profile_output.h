@@ -4,9 +4,9 @@
 #include <memory>
 #include <mutex>
 
-#include "config/output_folder.h"
-#include "config/settings.h"
-#include "inject/recording/recorder.h"
+#include "config/output/output_folder.h"
+#include "config/options/settings.h"
+#include "record/store/recorder.h"
 #include "profile/profile_file.h"
 
 namespace dramlens {

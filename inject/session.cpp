@@ -6,13 +6,13 @@
 
 #include <cstdlib>
 
-#include "collectors/device_facts.h"
-#include "collectors/nvml.h"
-#include "config/identity.h"
-#include "config/text.h"
-#include "inject/broken_pipes_ignored.h"
-#include "inject/hooks/hooks.h"
-#include "inject/own_thread.h"
+#include "collectors/cuda/device_facts.h"
+#include "collectors/cuda/nvml.h"
+#include "config/job/identity.h"
+#include "base/text.h"
+#include "base/broken_pipes_ignored.h"
+#include "collectors/hooks/hooks.h"
+#include "base/own_thread.h"
 
 namespace dramlens {
 namespace {
@@ -131,9 +131,9 @@ void Session::instrument(Context& context) {
   context.instrument(m_budget);
   for (const auto& [handle, other] : contexts) {
     if (other.get() == &context || &other->device != &context.device) continue;
-    other->direct([&gpu_of = *other](Director& director) {
+    other->direct([&gpu_of = *other](LaunchScheduler& scheduler) {
       gpu_of.gpu().look_for_others();
-      director.release();
+      scheduler.release();
     });
   }
 }
@@ -155,7 +155,7 @@ void Session::start_sampling(DeviceState& state) {
 }
 
 void Session::settle() {
-  for (const auto& [handle, context] : contexts) context->direct([](Director& director) { director.settle(); });
+  for (const auto& [handle, context] : contexts) context->direct([](LaunchScheduler& scheduler) { scheduler.settle(); });
 }
 
 // exit() destroys its thread's objects before it runs any handler, and so before CUPTI's own static objects go.
@@ -202,7 +202,7 @@ void Session::lose_track(const std::string& cause) noexcept {
     recorder.notice("lost-track",
                     "launches are only timed from here on, because " + cause + " --mode sample may work.");
     for (const auto& [handle, context] : contexts) {
-      context->direct([](Director& director) { director.forget_replays(); });
+      context->direct([](LaunchScheduler& scheduler) { scheduler.forget_replays(); });
       context->remove_instruments();
     }
   } catch (...) {  // NOLINT(bugprone-empty-catch): nothing may leave a callback.
@@ -230,9 +230,9 @@ void Session::tick() {
   const std::unique_lock lock(gate, 10ms);
   if (!lock) return;
   for (const auto& [handle, context] : contexts) {
-    context->direct([&context = *context](Director& director) {
+    context->direct([&context = *context](LaunchScheduler& scheduler) {
       context.gpu().look_for_others();
-      director.tick();
+      scheduler.tick();
     });
   }
 }
@@ -279,7 +279,7 @@ void Session::end(Ending ending) {
       const std::lock_guard lock(gate);
       for (const auto& [handle, context] : contexts) {
         if (ending == Ending::process_exit) {
-          context->direct([](Director& director) { director.forget_replays(program_was_ending); });
+          context->direct([](LaunchScheduler& scheduler) { scheduler.forget_replays(program_was_ending); });
         }
         context->await_last_work();
       }

@@ -5,10 +5,10 @@
 #include <condition_variable>
 #include <map>
 
-#include "inject/graph.h"
+#include "collectors/cuda/graph.h"
 #include "inject/profile_output.h"
-#include "inject/recording/selection.h"
-#include "inject/sampling.h"
+#include "record/store/selection.h"
+#include "collectors/cupti/sampling.h"
 
 namespace dramlens {
 

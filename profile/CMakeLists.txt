@@ -1,1 +1,1 @@
-dramlens_library(dramlens_profile LINK dramlens_sqlite)
+dramlens_library(dramlens_profile LINK dramlens_base dramlens_sqlite)

@@ -27,9 +27,9 @@ class ProfileWriter {
   ProfileWriter(const ProfileWriter&) = delete;
   ProfileWriter& operator=(const ProfileWriter&) = delete;
 
-  // Stores `news` in one transaction. Launches are appended, buckets (if there are any) replace all earlier ones,
+  // Stores `changes` in one transaction. Launches are appended, buckets (if there are any) replace all earlier ones,
   // and every other row replaces the row with its key.
-  void commit(const Profile& news);
+  void commit(const Profile& changes);
 
  private:
   std::filesystem::path m_file;

@@ -54,17 +54,17 @@ ProfileWriter::ProfileWriter(const std::filesystem::path& file) : m_file(file) {
 
 ProfileWriter::~ProfileWriter() = default;
 
-void ProfileWriter::commit(const Profile& news) {
+void ProfileWriter::commit(const Profile& changes) {
   try {
     m_database->execute("BEGIN; DELETE FROM process");
-    Inserter<Process>(*m_database).insert(news.process);
-    if (!news.buckets.empty()) m_database->execute("DELETE FROM bucket");
-    for_each_list(news, [&]<class Row>(const std::vector<Row>& rows) {
+    Inserter<Process>(*m_database).insert(changes.process);
+    if (!changes.buckets.empty()) m_database->execute("DELETE FROM bucket");
+    for_each_list(changes, [&]<class Row>(const std::vector<Row>& rows) {
       Inserter<Row> inserter(*m_database);
       for (const Row& row : rows) inserter.insert(row);
     });
     Inserter<SeriesRow> series(*m_database);
-    for (const Measurement& measurement : news.measurements) {
+    for (const Measurement& measurement : changes.measurements) {
       for (const auto& [counter, values] : measurement.counters) {
         series.insert({measurement.observation, measurement.role, measurement.window, counter, values});
       }

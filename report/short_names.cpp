@@ -64,7 +64,7 @@ struct Word {
   bool is_scope = false;
 };
 
-std::vector<Word> words_of(std::string_view text) {
+std::vector<Word> name_words(std::string_view text) {
   std::vector<Word> words;
   for (size_t start = 0; start < text.size();) {
     size_t end = start;
@@ -116,7 +116,7 @@ std::string shorten(const std::string& name) {
   const std::string_view arguments = template_arguments(name, function);
   if (arguments.empty()) return function;
 
-  const std::vector<Word> words = words_of(arguments);
+  const std::vector<Word> words = name_words(arguments);
   std::vector<std::string_view> telling;
   size_t length = function.size();
   for (const Word& word : words) {
@@ -189,7 +189,7 @@ std::vector<std::string> shorten_names(const std::vector<std::string>& names) {
     candidates.reserve(clash.size());
     group.reserve(clash.size());
     for (auto* entry : clash) {
-      candidates.push_back({&entry->second, words_of(entry->first), {}});
+      candidates.push_back({&entry->second, name_words(entry->first), {}});
       group.push_back(&candidates.back());
     }
     tell_apart(group, 0, most_extra_words);

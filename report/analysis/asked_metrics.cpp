@@ -11,7 +11,7 @@
 
 #include "profile/counters.h"
 #include "profile/legacy_metrics.h"
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 namespace {

@@ -12,7 +12,7 @@
 #include "report/analysis/prose.h"
 #include "report/analysis/throughput.h"
 #include "report/findings/findings.h"
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 namespace {

@@ -8,7 +8,7 @@
 #include <cmath>
 #include <span>
 
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 namespace {

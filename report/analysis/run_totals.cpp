@@ -7,7 +7,7 @@
 #include <set>
 
 #include "report/analysis/clients.h"
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 namespace {

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "report/short_names.h"
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 namespace {

@@ -9,7 +9,7 @@
 #include <cmath>
 #include <span>
 
-#include "config/name_filter.h"
+#include "config/options/name_filter.h"
 #include "report/budget/sizes.h"
 #include "report/import/input_text.h"
 

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <map>
 
-#include "config/name_filter.h"
+#include "config/options/name_filter.h"
 #include "profile/demangle.h"
 #include "report/compare/figures.h"
 #include "report/compare/match.h"

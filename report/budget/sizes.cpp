@@ -7,7 +7,7 @@
 #include <cmath>
 #include <string>
 
-#include "report/import/input_text.h"
+#include "base/text.h"
 
 namespace dramlens {
 namespace {

@@ -10,8 +10,8 @@
 #include "profile/demangle.h"
 #include "report/budget/budget.h"
 #include "report/budget/check.h"
-#include "report/render/terminal_text.h"
-#include "report/units.h"
+#include "base/terminal_text.h"
+#include "base/units.h"
 
 namespace dramlens {
 namespace {

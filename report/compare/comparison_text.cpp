@@ -5,7 +5,7 @@
 
 #include "report/compare/comparison.h"
 #include "report/render/text_parts.h"
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 namespace {

@@ -12,7 +12,7 @@
 #include <set>
 #include <stdexcept>
 
-#include "config/name_filter.h"
+#include "config/options/name_filter.h"
 #include "profile/demangle.h"
 
 namespace dramlens {

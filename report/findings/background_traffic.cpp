@@ -5,7 +5,7 @@
 #include <set>
 
 #include "report/findings/findings.h"
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 

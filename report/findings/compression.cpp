@@ -1,7 +1,7 @@
 #include <fmt/format.h>
 
 #include "report/findings/findings.h"
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 

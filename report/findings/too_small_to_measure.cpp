@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "report/findings/findings.h"
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 

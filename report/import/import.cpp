@@ -1,8 +1,9 @@
 #include "report/import/import.h"
 
-#include "report/import/csv_table.h"
+#include "base/text.h"
+#include "report/import/csv/csv_table.h"
 #include "report/import/input_text.h"
-#include "report/import/nvprof_text.h"
+#include "report/import/nvprof/nvprof_text.h"
 #include "report/import/profile_builder.h"
 
 namespace dramlens {

@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "report/import/input_text.h"
+#include "base/text.h"
 #include "report/import/numbers.h"
 
 namespace dramlens {

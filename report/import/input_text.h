@@ -27,10 +27,6 @@ std::string decode_text(std::string bytes);
 // Takes the first line off `text`, without the label that `srun --label` or `mpirun --tag-output` put before it.
 std::string_view take_line(std::string_view& text);
 
-std::string_view trimmed(std::string_view text);
-std::string lower_case(std::string_view text);
-std::vector<std::string_view> words_of(std::string_view text);
-
 // Text from a file, short and harmless enough for an error message.
 std::string excerpt(std::string_view text);
 

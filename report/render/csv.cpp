@@ -5,7 +5,7 @@
 #include <set>
 
 #include "report/render/render.h"
-#include "report/render/terminal_text.h"
+#include "base/terminal_text.h"
 #include "report/short_names.h"
 
 namespace dramlens {

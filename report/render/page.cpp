@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "report/render/glossary.h"
-#include "report/render/terminal_text.h"
+#include "base/terminal_text.h"
 #include "report/render/web_assets.h"
 
 namespace dramlens {

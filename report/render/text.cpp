@@ -10,7 +10,7 @@
 #include "report/render/render.h"
 #include "report/render/text_parts.h"
 #include "report/short_names.h"
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 namespace {

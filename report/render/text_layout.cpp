@@ -7,7 +7,7 @@
 #include <array>
 #include <cstdlib>
 
-#include "report/render/terminal_text.h"
+#include "base/terminal_text.h"
 
 namespace dramlens {
 namespace {

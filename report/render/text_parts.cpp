@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "report/units.h"
+#include "base/units.h"
 
 namespace dramlens {
 

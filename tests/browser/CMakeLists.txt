@@ -1,4 +1,4 @@
 add_executable(synthetic_pages synthetic_pages.cpp)
 set_target_properties(synthetic_pages PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
-target_link_libraries(synthetic_pages PRIVATE dramlens_compare)
+target_link_libraries(synthetic_pages PRIVATE dramlens_report)
 target_compile_options(synthetic_pages PRIVATE -O0)

@@ -6,7 +6,7 @@
 #include "report/compare/comparison.h"
 #include "report/render/output_file.h"
 #include "report/render/render.h"
-#include "tests/unit/render/synthetic_report.h"
+#include "tests/unit/report/render/synthetic_report.h"
 
 namespace dramlens {
 namespace {

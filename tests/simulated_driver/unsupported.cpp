@@ -1,5 +1,5 @@
 // Every driver function that dramlens looks up must exist. driver.cpp overrides those that doctor calls.
-#include "collectors/driver.h"
+#include "collectors/cuda/driver.h"
 
 #define DRAMLENS_UNSUPPORTED(name)                                                            \
   extern "C" [[gnu::weak]] CUresult unsupported_##name() __asm__(DRAMLENS_SYMBOL_NAME(name)); \

@@ -1,4 +1,4 @@
-// Numbers as text, by the same rules as report/units.cpp.
+// Numbers as text, by the same rules as base/units.cpp.
 
 const grouped = new Intl.NumberFormat("en-US", { maximumFractionDigits: 0 });
 const threeDigits = new Intl.NumberFormat("en-US", { maximumSignificantDigits: 3 });

@@ -15,11 +15,11 @@
 #include <optional>
 #include <thread>
 
-#include "config/identity.h"
-#include "config/output_folder.h"
-#include "config/process_tree.h"
-#include "config/settings.h"
-#include "config/text.h"
+#include "config/job/identity.h"
+#include "config/output/output_folder.h"
+#include "config/job/process_tree.h"
+#include "config/options/settings.h"
+#include "base/text.h"
 #include "profile/profile_file.h"
 #include "report/render/publish.h"
 

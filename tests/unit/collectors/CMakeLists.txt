@@ -1,3 +1,3 @@
-if(TARGET dramlens_collectors)
+if(DRAMLENS_CUDA)
   dramlens_unit_tests(collector_tests dramlens_collectors)
 endif()

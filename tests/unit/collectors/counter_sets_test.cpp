@@ -1,12 +1,12 @@
 // CUPTI's Host API knows each chip's counters and passes without a GPU.
-#include "collectors/counter_sets.h"
+#include "collectors/cupti/counter_sets.h"
 
 #include <gtest/gtest.h>
 
 #include <algorithm>
 #include <set>
 
-#include "collectors/counter_source.h"
+#include "record/study/counter_source.h"
 #include "profile/legacy_metrics.h"
 
 namespace dramlens {

@@ -1,6 +1,6 @@
 #include <gtest/gtest.h>
 
-#include "config/settings.h"
+#include "config/options/settings.h"
 
 namespace dramlens {
 namespace {

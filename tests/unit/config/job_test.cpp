@@ -1,4 +1,4 @@
-#include "config/job.h"
+#include "config/job/job.h"
 
 #include <gtest/gtest.h>
 

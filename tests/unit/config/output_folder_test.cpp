@@ -1,10 +1,10 @@
-#include "config/output_folder.h"
+#include "config/output/output_folder.h"
 
 #include <gmock/gmock.h>
 
 #include <fstream>
 
-#include "config/process_tree.h"
+#include "config/job/process_tree.h"
 #include "profile/profile_file.h"
 #include "tests/unit/config/scoped_environment.h"
 
@@ -80,7 +80,7 @@ TEST_F(OutputFolder, ARankThatNeverComesDoesNotPreventTheReport) {
 
 TEST_F(OutputFolder, ARecurringJobDoesNotFillAnOldRunsEmptySeats) {
   const auto join = [this](int rank, const char* origin) {
-    return join_job_folder(folder() / "job", ".roster", {.rank = rank, .key_may_recur = true}, origin).filename();
+    return join_job_folder(folder() / "job", ".members", {.rank = rank, .key_may_recur = true}, origin).filename();
   };
   EXPECT_EQ(join(0, "first"), "job");
   EXPECT_EQ(join(0, "first"), "job");
@@ -89,10 +89,10 @@ TEST_F(OutputFolder, ARecurringJobDoesNotFillAnOldRunsEmptySeats) {
 }
 
 TEST_F(OutputFolder, ARanksNextRunIsNeverPresentInItsLast) {
-  const fs::path present = join_job_folder(folder() / "job", ".roster", {.rank = 0}, "first") / ".roster" / "present";
+  const fs::path present = join_job_folder(folder() / "job", ".members", {.rank = 0}, "first") / ".members" / "present";
   const fs::file_time_type untouched = fs::last_write_time(present) - std::chrono::hours(1);
   fs::last_write_time(present, untouched);
-  EXPECT_EQ(join_job_folder(folder() / "job", ".roster", {.rank = 0}, "second").filename(), "job-2");
+  EXPECT_EQ(join_job_folder(folder() / "job", ".members", {.rank = 0}, "second").filename(), "job-2");
   EXPECT_TRUE(fs::last_write_time(present) == untouched);
 }
 

@@ -1,4 +1,4 @@
-#include "config/settings.h"
+#include "config/options/settings.h"
 
 #include <gmock/gmock.h>
 

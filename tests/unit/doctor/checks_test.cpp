@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "doctor/child.h"
-#include "doctor/gpu_access.h"
+#include "collectors/machine/gpu_access.h"
 #include "doctor/print.h"
 #include "doctor/self_test.h"
 

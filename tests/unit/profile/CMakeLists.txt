@@ -1,1 +1,1 @@
-dramlens_unit_tests(profile_tests dramlens_analysis)
+dramlens_unit_tests(profile_tests dramlens_report)

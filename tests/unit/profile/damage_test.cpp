@@ -5,7 +5,7 @@
 #include <cmath>
 #include <random>
 
-#include "tests/unit/analysis/report_lookup.h"
+#include "tests/unit/report/analysis/report_lookup.h"
 #include "tests/unit/fuzz_rounds.h"
 #include "tests/unit/profile/full_profile.h"
 

@@ -1,0 +1,68 @@
+// One CUDA context of the program. The gate guards all of it but `outstanding`.
+#pragma once
+
+#include "collectors/cuda/context_gpu.h"
+#include "collectors/cuda/kernel_catalog.h"
+#include "collectors/cuda/kernel_launch.h"
+#include "record/study/launch_scheduler.h"
+
+namespace dramlens {
+
+class Context {
+ public:
+  Context(const Services& services, const CubinIndex& cubins, CUcontext context, Device& its_device)
+      : handle(context),
+        device(its_device),
+        kernels(context, its_device.ordinal, services.settings, cubins, services.program),
+        m_services(services) {}
+
+  const CUcontext handle;  // NOLINT(misc-misplaced-const): the handle is what stays the same.
+  Device& device;
+  OutstandingWork outstanding;
+  KernelCatalog kernels;
+  KernelLaunch entering_launch;  // of the callback that holds the gate; reused, to spare each launch the allocations
+  std::optional<CUaccessPolicyWindow> persisting_window;  // of the latest launch that had one
+
+  ProgramState& program() const { return m_services.program; }
+
+  // A context gets its instruments with the first work that is profiled.
+  bool is_instrumented() const { return m_instruments != nullptr; }
+  void instrument(StudyBudget& budget);
+  ContextGpu& gpu() { return m_instruments->gpu; }
+
+  // Calls `action` with the LaunchScheduler, if there is one, and with this context current.
+  template <class Action>
+  void direct(Action&& action) {
+    if (!m_instruments) return;
+    CUcontext current = nullptr;
+    driver().cuCtxGetCurrent(&current);
+    std::optional<CurrentContext> borrowed;
+    if (current != handle) borrowed.emplace(handle);
+    action(m_instruments->scheduler);
+  }
+
+  // Before an allocation by the program.
+  void make_room(uint64_t bytes);
+  // Delivers what was counted, and frees all that dramlens holds here. If the GPU stays busy, that is leaked instead.
+  void remove_instruments();
+  // A bounded wait, so that the last launches get their times.
+  void await_last_work();
+  void was_destroyed();
+
+ private:
+  struct Instruments {
+    Instruments(const Services& services, Context& context, StudyBudget& budget)
+        : gpu(services, context.handle, context.device, context.outstanding, context.persisting_window),
+          scheduler(gpu, services.recorder, services.settings, budget) {}
+
+    ContextGpu gpu;
+    LaunchScheduler scheduler;
+  };
+
+  void leak_instruments();
+
+  Services m_services;
+  std::unique_ptr<Instruments> m_instruments;
+};
+
+}  // namespace dramlens

@@ -1,0 +1,197 @@
+#include "collectors/cuda/context_gpu.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "collectors/cuda/device_facts.h"
+#include "record/safety/process_probes.h"
+
+namespace dramlens {
+namespace {
+
+using namespace std::chrono_literals;
+
+// For the driver's own needs: code, local memory, and whatever it allocates beside the program.
+constexpr uint64_t reserved_bytes = uint64_t{512} << 20U;
+
+// A larger pass makes Start and Stop rarer, but a range takes 0.7 MB of host memory and 0.6 ms to set up.
+size_t ranges_in_a_pass(Mode mode, bool is_shared) {
+  return mode == Mode::explain || is_shared ? 96 : 1024;
+}
+
+// The contexts of this process that hold a turn, which the gate guards.
+std::vector<const ContextGpu*>& turn_holders() {
+  static auto& holders = *new std::vector<const ContextGpu*>();
+  return holders;
+}
+
+}  // namespace
+
+class ContextGpu::OwnBlock final : public Block {
+ public:
+  OwnBlock(uint64_t bytes, uint64_t& held) : m_memory(bytes), m_bytes(bytes), m_held(held) { m_held += m_bytes; }
+  ~OwnBlock() override { m_held -= m_bytes; }
+  OwnBlock(const OwnBlock&) = delete;
+  OwnBlock& operator=(const OwnBlock&) = delete;
+
+  uint64_t address() const override { return m_memory.get(); }
+
+ private:
+  DeviceMemory m_memory;
+  uint64_t m_bytes;
+  uint64_t& m_held;
+};
+
+ContextGpu::ContextGpu(const Services& services, CUcontext context, Device& device, OutstandingWork& outstanding,
+                       const std::optional<CUaccessPolicyWindow>& persisting_window)
+    : m_services(services),
+      m_context(context),
+      m_device(device),
+      m_outstanding(outstanding),
+      m_persisting(persisting_window),
+      m_lock(device.uuid) {
+  look_for_others();
+}
+
+void ContextGpu::look_for_others() {
+  m_is_shared = m_lock.are_others_present();
+  if (!m_is_shared) return;
+  m_services.recorder.notice(
+      "shared-gpu",
+      "several processes or contexts use one GPU, and only one can hold its counters. They take turns to study their "
+      "kernels, nothing is counted live, and one's traffic may be in another's figures. Give each its own GPU to "
+      "avoid that.");
+}
+
+void ContextGpu::leave() {
+  m_lock.leave();
+  std::erase(turn_holders(), this);
+}
+
+bool ContextGpu::took_pageable_memory() const {
+  return device_attribute(m_device.ordinal, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0 &&
+         (device_attribute(m_device.ordinal, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) != 0 ||
+          has_pages_away_from_host());
+}
+
+HeldCounters ContextGpu::open_counters() {
+  const Settings& settings = m_services.settings;
+  if (!m_plan) {
+    require_counter_support(m_device.ordinal);
+    m_device.chip = chip_name(m_device.ordinal);
+    m_services.recorder.set_chip(m_device.id, m_device.chip);
+    const CounterSets sets = settings.mode == Mode::explain ? study_sets(m_device.chip, settings.metrics)
+                                                            : single_pass_sets(m_device.chip, settings.metrics);
+    for (const Problem& problem : sets.problems) m_services.recorder.notice(problem.id, problem.what());
+    m_plan.emplace(sets);
+  }
+  kernels();
+
+  // Another context of this process cannot end its turn while we wait inside the gate.
+  const auto is_sibling = [this](const ContextGpu* holder) { return &holder->m_device == &m_device; };
+  if (std::ranges::any_of(turn_holders(), is_sibling)) return nullptr;
+  // The holder's kernel may be waiting for ours, so one long wait in vain is enough.
+  if (!m_lock.take_turn(m_turn_limit)) {
+    m_turn_limit = 500ms;
+    return nullptr;
+  }
+  turn_holders().push_back(this);
+  const auto give_back = [this](CounterSource* counters) {
+    delete counters;
+    m_lock.end_turn();
+    std::erase(turn_holders(), this);
+  };
+  try {
+    return {new RangeCounters(m_context, *m_plan, ranges_in_a_pass(settings.mode, m_is_shared)), give_back};
+  } catch (...) {
+    give_back(nullptr);
+    throw;
+  }
+}
+
+void ContextGpu::pause_timing(bool paused) {
+  paused ? m_services.activity.pause() : m_services.activity.resume();
+}
+
+StudyKernels& ContextGpu::kernels() {
+  if (!m_kernels) {
+    m_kernels.emplace(m_device.sm_count);
+    uint32_t stream_id = 0;
+    check(cupti().cuptiGetStreamIdEx(m_context, m_kernels->stream(), 0, &stream_id));
+    m_services.times.ignore_stream(stream_id);
+  }
+  return *m_kernels;
+}
+
+void ContextGpu::sweep() {
+  // Reading L2's size is not enough. The halves alternate, so that no sweep finds the last one's lines.
+  const uint64_t half = 2 * m_device.l2_bytes;
+  if (!m_scratch) {
+    if (free_bytes() < 2 * half + reserved_bytes / 8) {
+      throw Problem("device-memory", fmt::format("flushing L2 takes {} MB of device memory, and the program left less, "
+                                                 "so counting stops. --mode live needs none.",
+                                                 2 * half / 1'000'000));
+    }
+    m_scratch = allocate(2 * half);
+  }
+  m_second_half = !m_second_half;
+  kernels().sweep(m_scratch->address() + (m_second_half ? half : 0), half);
+}
+
+void ContextGpu::unpin() {
+  if (!m_persisting) return;
+  finish();
+  check(driver().cuCtxResetPersistingL2Cache());
+}
+
+void ContextGpu::repin() {
+  if (!m_persisting) return;
+  const auto address = reinterpret_cast<uint64_t>(m_persisting->base_ptr);
+  const Allocation* allocation = m_services.program.memory.find(address);
+  if (allocation == nullptr || allocation->kind != MemoryKind::device) return;
+  const uint64_t bytes = std::min<uint64_t>(m_persisting->num_bytes, m_services.program.memory.extent(address).bytes);
+  kernels().sweep(address, bytes, &*m_persisting);
+}
+
+uint64_t ContextGpu::free_bytes() {
+  size_t free = 0;
+  size_t total = 0;
+  check(driver().cuMemGetInfo(&free, &total));
+  return free;
+}
+
+uint64_t ContextGpu::spare_bytes() {
+  // Another process cannot ask for its memory back.
+  const uint64_t free = m_is_shared || !m_device.other_processes.empty() ? free_bytes() / 4 : free_bytes();
+  return free - std::min(free, reserved_bytes + 4 * m_device.l2_bytes);
+}
+
+bool ContextGpu::is_in_the_way_of(uint64_t bytes) {
+  const uint64_t needed = bytes + reserved_bytes / 8;
+  // Asking takes longer than a stream-ordered allocation does, so ask only once half of what was free may be gone.
+  if (m_surely_free_bytes < needed) {
+    const uint64_t free = free_bytes();
+    if (free < needed) return true;
+    m_surely_free_bytes = std::max(free / 2, needed);
+  }
+  m_surely_free_bytes -= bytes;
+  return false;
+}
+
+std::unique_ptr<Block> ContextGpu::allocate(uint64_t bytes) {
+  m_surely_free_bytes = 0;
+  return std::make_unique<OwnBlock>(bytes, m_held_bytes);
+}
+
+void ContextGpu::upload(uint64_t address, std::span<const std::byte> bytes) {
+  check(driver().cuMemcpyHtoDAsync(address, bytes.data(), bytes.size(), stream()));
+  finish();
+}
+
+void ContextGpu::download(uint64_t address, std::span<std::byte> bytes) {
+  check(driver().cuMemcpyDtoHAsync(bytes.data(), address, bytes.size(), stream()));
+  finish();
+}
+
+}  // namespace dramlens

@@ -1,0 +1,84 @@
+// The real Gpu. Its context must be current for every call, and when it is destroyed.
+#pragma once
+
+#include <optional>
+
+#include "collectors/cupti/activity.h"
+#include "collectors/cupti/range_counters.h"
+#include "collectors/cuda/study_kernels.h"
+#include "config/options/settings.h"
+#include "record/study/gpu_lock.h"
+#include "collectors/cuda/outstanding_work.h"
+#include "record/program/program_state.h"
+#include "record/store/launch_times.h"
+#include "record/study/gpu.h"
+
+namespace dramlens {
+
+// The parts of a session that its contexts use.
+struct Services {
+  const Settings& settings;
+  ProgramState& program;
+  Recorder& recorder;
+  LaunchTimes& times;
+  ActivityTracing& activity;
+};
+
+class ContextGpu final : public Gpu {
+ public:
+  ContextGpu(const Services& services, CUcontext context, Device& device, OutstandingWork& outstanding,
+             const std::optional<CUaccessPolicyWindow>& persisting_window);
+
+  const Device& device() const override { return m_device; }
+  bool is_idle() override { return m_outstanding.is_idle(); }
+  bool is_off_limits() const override { return m_services.program.captures != 0; }
+  bool is_shared() const override { return m_is_shared; }
+  bool took_pageable_memory() const override;
+  HeldCounters open_counters() override;
+  void pause_timing(bool paused) override;
+  void run_empty() override { kernels().run_empty(); }
+  void sweep() override;
+  void read_into_l2(AddressRange range) override { kernels().sweep(range.address, range.bytes); }
+  void mirror(uint64_t copies, size_t count, uint64_t changed) override { kernels().mirror(copies, count, changed); }
+  void finish() override { check(driver().cuStreamSynchronize(stream())); }
+  void unpin() override;
+  void repin() override;
+  uint64_t spare_bytes() override;
+  std::unique_ptr<Block> allocate(uint64_t bytes) override;
+  void upload(uint64_t address, std::span<const std::byte> bytes) override;
+  void download(uint64_t address, std::span<std::byte> bytes) override;
+
+  CUstream stream() { return kernels().stream(); }
+  void look_for_others();
+  // For an object that will never be destroyed: lets others have the GPU to themselves.
+  void leave();
+
+  uint64_t held_bytes() const { return m_held_bytes; }
+  // Whether the program's allocation of this size could fail for what dramlens holds.
+  bool is_in_the_way_of(uint64_t bytes);
+  // With the GPU idle.
+  void free_scratch() { m_scratch.reset(); }
+
+ private:
+  class OwnBlock;
+
+  StudyKernels& kernels();
+  uint64_t free_bytes();
+
+  Services m_services;
+  CUcontext m_context;
+  Device& m_device;
+  OutstandingWork& m_outstanding;
+  const std::optional<CUaccessPolicyWindow>& m_persisting;
+  GpuLock m_lock;
+  std::chrono::milliseconds m_turn_limit = std::chrono::seconds(20);
+  bool m_is_shared = false;
+  uint64_t m_held_bytes = 0;
+  uint64_t m_surely_free_bytes = 0;
+  std::optional<CounterPlan> m_plan;
+  std::optional<StudyKernels> m_kernels;
+  std::unique_ptr<Block> m_scratch;
+  bool m_second_half = false;
+};
+
+}  // namespace dramlens

@@ -1,0 +1,53 @@
+// What an executable graph runs at present.
+#pragma once
+
+#include <memory>
+#include <variant>
+
+#include "collectors/cuda/context.h"
+#include "collectors/cuda/kernel_launch.h"
+#include "record/store/shape_table.h"
+
+namespace dramlens {
+
+class Graph {
+ public:
+  // The context must be current, here and in the other calls that take one.
+  Graph(CUgraph graph, Context& context);
+
+  // After cuGraphExecUpdate: the nodes keep their identity, and take what the other graph's nodes do.
+  void update(CUgraph other, Context& context);
+  void set_kernel(CUgraphNode node, const CUDA_KERNEL_NODE_PARAMS& parameters, Context& context);
+  void set_memset(CUgraphNode node, const CUDA_MEMSET_NODE_PARAMS& parameters);
+  void set_copy(CUgraphNode node, const CUDA_MEMCPY3D& parameters);
+  void set_child(CUgraphNode node, CUgraph child, Context& context);
+  void set_enabled(CUgraphNode node, bool enabled);
+  void forbid_replay(const char* reason);
+
+  const ShapeKey& key(const MemoryMap& memory);
+  bool has_kernel_that_passes_filter() const;
+  // Those of child graphs too.
+  std::vector<KernelNode> kernel_nodes() const;
+  // A chain of kernels, memsets and copies is replayed a node at a time. Others may need their nodes to overlap.
+  ReplayPlan plan_replay(Context& context, LaunchTimes& times, Id shape) const;
+
+ private:
+  using Child = std::unique_ptr<Graph>;
+  struct Node {
+    CUgraphNode handle = nullptr;
+    uint32_t index = 0;
+    bool enabled = true;
+    std::variant<std::monostate, KernelLaunch, CUDA_MEMSET_NODE_PARAMS, CUDA_MEMCPY3D, Child> work;
+  };
+
+  Node* change(CUgraphNode handle);
+  void read_node(Node& node, Context& context);
+  void read_kernel(Node& node, const CUDA_KERNEL_NODE_PARAMS& parameters, Context& context);
+
+  CUcontext m_context;
+  std::vector<Node> m_nodes;  // in the order they run, if they form a chain
+  std::string m_obstacle;
+  std::optional<ShapeKey> m_key;
+};
+
+}  // namespace dramlens

@@ -1,0 +1,15 @@
+// Whether running a kernel again, from a snapshot, is sure to leave no trace. Each needs an idle GPU.
+#pragma once
+
+#include "collectors/cuda/context.h"
+#include "collectors/cuda/kernel_launch.h"
+
+namespace dramlens {
+
+// A plan without steps, with an obstacle if nothing in this context may be replayed.
+ReplayPlan begin_replay_plan(Context& context);
+
+// Adds the launch as a step, or sets the obstacle.
+void add_replay_step(ReplayPlan& plan, Context& context, const KernelLaunch& launch, Id shape);
+
+}  // namespace dramlens

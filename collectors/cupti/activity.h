@@ -1,0 +1,35 @@
+// The true start and end of each kernel, copy and memset, from CUPTI's activity records.
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+
+#include "record/store/activity_record.h"
+
+namespace dramlens {
+
+// CUPTI has one set of activity callbacks, so a process has one of these, and never destroys it.
+class ActivityTracing {
+ public:
+  // `consume` runs on a thread of CUPTI's, or inside flush.
+  explicit ActivityTracing(std::function<void(std::span<const ActivityRecord>)> consume);
+
+  // Tracing is on while it is wanted and nothing has paused it.
+  void set_wanted(bool wanted);
+  void pause();
+  void resume();
+  bool is_on() const { return m_on; }
+
+  // `all` also gives up on work that has not ended.
+  void flush(bool all);
+
+ private:
+  void update();
+
+  bool m_wanted = true;
+  int m_pauses = 0;
+  bool m_on = false;
+};
+
+}  // namespace dramlens

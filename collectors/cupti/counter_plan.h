@@ -1,0 +1,24 @@
+// Counter sets laid out as passes: what can be prepared once and used by one RangeCounters after another.
+#pragma once
+
+#include "collectors/cupti/counter_sets.h"
+
+namespace dramlens {
+
+struct CounterPlan {
+  explicit CounterPlan(const CounterSets& sets);
+
+  struct Pass {
+    MetricNames names;
+    // A group that takes several passes gathers them in one image.
+    bool continues = false;
+    bool is_continued = false;
+    size_t capacity = 0;  // 0 until it has been run
+  };
+
+  MetricHost host;
+  std::vector<uint8_t> configuration;
+  std::vector<Pass> passes;
+};
+
+}  // namespace dramlens

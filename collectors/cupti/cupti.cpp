@@ -1,0 +1,149 @@
+#include "collectors/cupti/cupti.h"
+
+#include <fmt/format.h>
+#include <link.h>
+
+#include <cstdlib>
+#include <filesystem>
+#include <optional>
+#include <vector>
+
+namespace dramlens {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Copies that the program has loaded come first: a second CUPTI in the process would refuse to serve it.
+std::vector<std::string> candidates() {
+  std::vector<std::string> paths;
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, size_t, void* found) {
+        if (fs::path(object->dlpi_name).filename().string().starts_with("libcupti")) {
+          static_cast<std::vector<std::string>*>(found)->emplace_back(object->dlpi_name);
+        }
+        return 0;
+      },
+      &paths);
+
+  std::vector<fs::path> folders;
+  if (Dl_info self; dladdr(reinterpret_cast<void*>(&candidates), &self) != 0) {
+    std::error_code ignored;
+    const bool is_library = std::string_view(self.dli_fname).find(".so") != std::string_view::npos;
+    const fs::path own = fs::canonical(is_library ? self.dli_fname : "/proc/self/exe", ignored).parent_path();
+    folders = {own / "dramlens", own / "../lib/dramlens", own / "../lib64/dramlens"};
+  }
+  folders.emplace_back(DRAMLENS_CUPTI_FOLDER);
+  const char* home = std::getenv("CUDA_HOME");
+  for (const fs::path toolkit : {home != nullptr ? home : "/usr/local/cuda", "/usr/local/cuda"}) {
+    folders.insert(folders.end(), {toolkit / "lib64", toolkit / "lib", toolkit / "extras/CUPTI/lib64"});
+  }
+  folders.emplace_back();  // the loader's own search path
+  for (const fs::path& folder : folders) {
+    for (const char* name : {"libcupti.so.13", "libcupti.so.12"}) paths.push_back(folder / name);
+  }
+  return paths;
+}
+
+std::optional<Cupti> try_open(const std::string& path) {
+  FunctionLoader loader{dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)};
+  if (loader.library == nullptr) return std::nullopt;
+  Cupti table;
+  DRAMLENS_CUPTI_FUNCTIONS(DRAMLENS_LOAD_FUNCTION)
+  if (loader.missing != nullptr) {
+    dlclose(loader.library);
+    return std::nullopt;
+  }
+  uint32_t version = 0;
+  table.cuptiGetVersion(&version);
+  table.path = path;
+  table.version = std::to_string(version);
+  return table;
+}
+
+Cupti open_cupti() {
+  for (const std::string& path : candidates()) {
+    if (auto table = try_open(path)) return *table;
+  }
+  throw Problem("cupti-version",
+                "no libcupti from CUDA 12.6 Update 2 or newer was found. Install the CUDA Toolkit's CUPTI, or set "
+                "CUDA_HOME to a toolkit that has it.");
+}
+
+}  // namespace
+
+const Cupti& cupti() {
+  // Never destroyed: callbacks arrive during exit.
+  static const Cupti* const table = new Cupti(open_cupti());
+  return *table;
+}
+
+void check(CUptiResult result, std::source_location where) {
+  if (result == CUPTI_SUCCESS) return;
+  const char* name = "an error";
+  cupti().cuptiGetResultString(result, &name);
+  switch (result) {
+    case CUPTI_ERROR_INSUFFICIENT_PRIVILEGES:
+      throw Problem("no-permission",
+                    "this user may not read the GPU's counters. Run as root or with CAP_SYS_ADMIN, or have an "
+                    "administrator load the driver with NVreg_RestrictProfilingToAdminUsers=0.");
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_INSUFFICIENT_PRIVILEGES:
+      throw Problem("no-permission",
+                    "the hypervisor keeps the GPU's counters from this machine. Have an administrator set "
+                    "enable_profiling for the vGPU.");
+    case CUPTI_ERROR_HARDWARE_BUSY:
+      throw Problem("counters-busy",
+                    "another tool holds the GPU's counters. Wait for that profiler to end; if it is DCGM, run "
+                    "`dcgmi profile --pause`.");
+    case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
+      throw Problem("cupti-subscriber",
+                    "another tool in this process already uses CUPTI, which serves only one. Run without the other "
+                    "profiler or debugger (Nsight, cuda-gdb, torch.profiler).");
+    case CUPTI_ERROR_NOT_SUPPORTED:
+    case CUPTI_ERROR_NOT_COMPATIBLE:
+    case CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED:
+    case CUPTI_ERROR_NOT_INITIALIZED:
+      throw Problem("counters-unsupported",
+                    fmt::format("CUPTI offers no counters here ({}): the cause may be MPS, a GPU older than Turing, "
+                                "or a driver older than {}. `dramlens doctor` tells which.",
+                                name, cupti().path));
+    default:
+      throw Problem("cupti-error", fmt::format("CUPTI returned {} ({}:{}). `dramlens doctor` checks this machine.",
+                                               name, fs::path(where.file_name()).filename().string(), where.line()));
+  }
+}
+
+void initialize_counters() {
+  static const CUptiResult result = [] {
+    auto params = DRAMLENS_PARAMS(Profiler_Initialize);
+    return cupti().cuptiProfilerInitialize(&params);
+  }();
+  check(result);
+}
+
+void require_counter_support(int device_ordinal) {
+  initialize_counters();
+  auto params = DRAMLENS_PARAMS(Profiler_DeviceSupported);
+  params.cuDevice = device_ordinal;
+  params.api = CUPTI_PROFILER_RANGE_PROFILING;
+  check(cupti().cuptiProfilerDeviceSupported(&params));
+  if (params.isSupported == CUPTI_PROFILER_CONFIGURATION_SUPPORTED) return;
+  const char* cause = "this kind of GPU. Use a Turing or newer one, or `dramlens import` nvprof's output";
+  const auto refused = [](auto level) {
+    return level == CUPTI_PROFILER_CONFIGURATION_UNSUPPORTED || level == CUPTI_PROFILER_CONFIGURATION_DISABLED;
+  };
+  if (refused(params.sli)) cause = "GPUs joined by SLI. Turn SLI off";
+  if (refused(params.vGpu)) cause = "this vGPU. Have an administrator set enable_profiling for it";
+  if (refused(params.confidentialCompute)) cause = "confidential computing. Use a GPU that has it off";
+  if (refused(params.wsl)) cause = "this version of WSL. Use WSL 2 on Windows 11";
+  throw Problem("counters-unsupported", fmt::format("CUPTI offers no counters for {}.", cause));
+}
+
+std::string chip_name(int device_ordinal) {
+  initialize_counters();
+  auto params = DRAMLENS_PARAMS(Device_GetChipName);
+  params.deviceIndex = device_ordinal;
+  check(cupti().cuptiDeviceGetChipName(&params));
+  return params.pChipName;
+}
+
+}  // namespace dramlens

@@ -1,0 +1,96 @@
+// CUPTI, opened at run time: cupti().cuptiSubscribe(...).
+#pragma once
+
+#include <cupti.h>
+#include <cupti_pmsampling.h>
+#include <cupti_profiler_host.h>
+#include <cupti_profiler_target.h>
+#include <cupti_range_profiler.h>
+#include <cupti_target.h>
+
+#include <source_location>
+#include <string>
+
+#include "base/problem.h"
+#include "collectors/cuda/shared_library.h"
+
+#define DRAMLENS_CUPTI_FUNCTIONS(X)               \
+  X(cuptiGetVersion)                              \
+  X(cuptiGetResultString)                         \
+  X(cuptiSubscribe)                               \
+  X(cuptiEnableCallback)                          \
+  X(cuptiGetCallbackName)                         \
+  X(cuptiGetStreamIdEx)                           \
+  X(cuptiGetGraphNodeId)                          \
+  X(cuptiActivityRegisterCallbacks)               \
+  X(cuptiActivityEnable)                          \
+  X(cuptiActivityDisable)                         \
+  X(cuptiActivityFlushAll)                        \
+  X(cuptiActivityGetNextRecord)                   \
+  X(cuptiProfilerInitialize)                      \
+  X(cuptiProfilerDeviceSupported)                 \
+  X(cuptiDeviceGetChipName)                       \
+  X(cuptiProfilerHostInitialize)                  \
+  X(cuptiProfilerHostDeinitialize)                \
+  X(cuptiProfilerHostGetSupportedChips)           \
+  X(cuptiProfilerHostGetBaseMetrics)              \
+  X(cuptiProfilerHostGetSubMetrics)               \
+  X(cuptiProfilerHostGetMetricProperties)         \
+  X(cuptiProfilerHostConfigAddMetrics)            \
+  X(cuptiProfilerHostGetConfigImageSize)          \
+  X(cuptiProfilerHostGetConfigImage)              \
+  X(cuptiProfilerHostGetNumOfPasses)              \
+  X(cuptiProfilerHostEvaluateToGpuValues)         \
+  X(cuptiRangeProfilerEnable)                     \
+  X(cuptiRangeProfilerDisable)                    \
+  X(cuptiRangeProfilerGetCounterDataSize)         \
+  X(cuptiRangeProfilerCounterDataImageInitialize) \
+  X(cuptiRangeProfilerSetConfig)                  \
+  X(cuptiRangeProfilerStart)                      \
+  X(cuptiRangeProfilerStop)                       \
+  X(cuptiRangeProfilerPushRange)                  \
+  X(cuptiRangeProfilerPopRange)                   \
+  X(cuptiRangeProfilerDecodeData)                 \
+  X(cuptiRangeProfilerGetCounterDataInfo)         \
+  X(cuptiPmSamplingEnable)                        \
+  X(cuptiPmSamplingDisable)                       \
+  X(cuptiPmSamplingSetConfig)                     \
+  X(cuptiPmSamplingStart)                         \
+  X(cuptiPmSamplingStop)                          \
+  X(cuptiPmSamplingDecodeData)                    \
+  X(cuptiPmSamplingGetCounterDataSize)            \
+  X(cuptiPmSamplingCounterDataImageInitialize)    \
+  X(cuptiPmSamplingGetCounterDataInfo)            \
+  X(cuptiPmSamplingCounterDataGetSampleInfo)
+
+// A zeroed CUpti_<Call>_Params with its size filled in.
+#define DRAMLENS_PARAMS(Call)         \
+  CUpti_##Call##_Params {             \
+    CUpti_##Call##_Params_STRUCT_SIZE \
+  }
+
+namespace dramlens {
+
+struct Cupti {
+  DRAMLENS_CUPTI_FUNCTIONS(DRAMLENS_DECLARE_FUNCTION)
+  std::string path;
+  std::string version;  // CUPTI_API_VERSION of the library that was opened
+};
+
+// The program's own copy if it has loaded one that is new enough. Throws the Problem "cupti-version" if none is found.
+const Cupti& cupti();
+
+// Throws a Problem unless `result` is success: "no-permission", "counters-busy", "counters-unsupported",
+// "cupti-subscriber" or "cupti-error".
+void check(CUptiResult result, std::source_location where = std::source_location::current());
+
+// Must come before any use of a GPU's counters, or of chip_name. Later calls do nothing.
+void initialize_counters();
+
+// Throws a Problem that says why, if CUPTI knows that it cannot count on this GPU.
+void require_counter_support(int device_ordinal);
+
+// "GH100". Needs cuInit.
+std::string chip_name(int device_ordinal);
+
+}  // namespace dramlens

@@ -1,0 +1,165 @@
+#include "collectors/cupti/range_counters.h"
+
+#include <fmt/format.h>
+
+namespace dramlens {
+namespace {
+
+// A reserved range costs 1.4 MB of host memory, and 1.1 ms at the first Start. CUPTI 13.0 keeps twice as many as were
+// reserved, so only half are; if a pass comes back short, stop() lowers the capacity.
+constexpr size_t ranges_kept_for_each_reserved = 2;
+
+// A pass with counters in every SM takes 200 KB a range, and so gets fewer ranges, but enough for a graph's trial.
+constexpr size_t most_image_bytes = size_t{8} << 20U;
+constexpr size_t fewest_ranges = 24;
+
+}  // namespace
+
+RangeCounters::RangeCounters(CUcontext context, CounterPlan& plan, size_t capacity)
+    : m_cupti(cupti()), m_plan(plan), m_reserved(capacity / ranges_kept_for_each_reserved), m_capacity(capacity) {
+  auto params = DRAMLENS_PARAMS(RangeProfiler_Enable);
+  params.ctx = context;
+  check(m_cupti.cuptiRangeProfilerEnable(&params));
+  m_object = params.pRangeProfilerObject;
+}
+
+RangeCounters::~RangeCounters() {
+  auto params = DRAMLENS_PARAMS(RangeProfiler_Disable);
+  params.pRangeProfilerObject = m_object;
+  m_cupti.cuptiRangeProfilerDisable(&params);
+}
+
+bool RangeCounters::is_part_of_group(size_t pass) const {
+  return m_plan.passes[pass].continues || m_plan.passes[pass].is_continued;
+}
+
+size_t RangeCounters::capacity() const {
+  const size_t of_image = m_plan.passes[m_pass].capacity;
+  return of_image != 0 ? std::min(m_capacity, of_image) : m_capacity;
+}
+
+// An image for this pass's counters alone is a fraction of the size of one for all.
+size_t RangeCounters::image_bytes(const CounterPlan::Pass& pass, size_t ranges) {
+  auto names = c_strings(pass.names);
+  auto size = DRAMLENS_PARAMS(RangeProfiler_GetCounterDataSize);
+  size.pRangeProfilerObject = m_object;
+  size.pMetricNames = names.data();
+  size.numMetrics = names.size();
+  size.maxNumOfRanges = ranges;
+  size.maxNumRangeTreeNodes = ranges;
+  check(m_cupti.cuptiRangeProfilerGetCounterDataSize(&size));
+  return size.counterDataSize;
+}
+
+void RangeCounters::make_blank(CounterPlan::Pass& pass, Image& image) {
+  const bool is_first_use = pass.capacity == 0 || m_pass == 0;
+  if (is_first_use) pass.capacity = m_capacity;
+  size_t bytes = image_bytes(pass, pass.capacity);
+  if (is_first_use && m_pass != 0 && bytes > most_image_bytes) {
+    pass.capacity = std::max(fewest_ranges, m_capacity * most_image_bytes / bytes);
+    bytes = image_bytes(pass, pass.capacity);
+  }
+  image.bytes.assign(bytes, 0);
+  auto params = DRAMLENS_PARAMS(RangeProfiler_CounterDataImage_Initialize);
+  params.pRangeProfilerObject = m_object;
+  params.counterDataSize = image.bytes.size();
+  params.pCounterData = image.bytes.data();
+  check(m_cupti.cuptiRangeProfilerCounterDataImageInitialize(&params));
+  if (passes() == 1 && m_blank.empty()) m_blank = image.bytes;
+}
+
+void RangeCounters::start() {
+  CounterPlan::Pass& pass = m_plan.passes[m_pass];
+  Image& image = m_images[m_image];
+  if (pass.continues) {
+    pass.capacity = m_plan.passes[m_pass - 1].capacity;
+  } else if (!image.blank) {
+    make_blank(pass, image);
+  }
+  start_with(image);
+}
+
+// Nothing is read from the image, so the last pass's will do.
+void RangeCounters::skip() {
+  if (m_images[m_image].bytes.empty() || passes() == 1) return CounterSource::skip();
+  start_with(m_images[m_image]);
+  stop();
+}
+
+void RangeCounters::start_with(Image& image) {
+  image.blank = false;
+  auto config = DRAMLENS_PARAMS(RangeProfiler_SetConfig);
+  config.pRangeProfilerObject = m_object;
+  config.configSize = m_plan.configuration.size();
+  config.pConfig = m_plan.configuration.data();
+  config.counterDataImageSize = image.bytes.size();
+  config.pCounterDataImage = image.bytes.data();
+  config.range = CUPTI_UserRange;
+  config.replayMode = CUPTI_UserReplay;
+  config.maxRangesPerPass = m_reserved;
+  config.numNestingLevels = config.minNestingLevel = config.targetNestingLevel = 1;
+  check(m_cupti.cuptiRangeProfilerSetConfig(&config));
+
+  auto params = DRAMLENS_PARAMS(RangeProfiler_Start);
+  params.pRangeProfilerObject = m_object;
+  check(m_cupti.cuptiRangeProfilerStart(&params));
+  m_ranges = 0;
+}
+
+void RangeCounters::push() {
+  const fmt::format_int name(m_ranges++);
+  auto params = DRAMLENS_PARAMS(RangeProfiler_PushRange);
+  params.pRangeProfilerObject = m_object;
+  params.pRangeName = name.c_str();
+  check(m_cupti.cuptiRangeProfilerPushRange(&params));
+}
+
+void RangeCounters::pop() {
+  auto params = DRAMLENS_PARAMS(RangeProfiler_PopRange);
+  params.pRangeProfilerObject = m_object;
+  check(m_cupti.cuptiRangeProfilerPopRange(&params));
+}
+
+std::function<PassResult()> RangeCounters::stop() {
+  auto params = DRAMLENS_PARAMS(RangeProfiler_Stop);
+  params.pRangeProfilerObject = m_object;
+  check(m_cupti.cuptiRangeProfilerStop(&params));
+  auto decode = DRAMLENS_PARAMS(RangeProfiler_DecodeData);
+  decode.pRangeProfilerObject = m_object;
+  check(m_cupti.cuptiRangeProfilerDecodeData(&decode));
+
+  Image& image = m_images[m_image];
+  auto info = DRAMLENS_PARAMS(RangeProfiler_GetCounterDataInfo);
+  info.pCounterDataImage = image.bytes.data();
+  info.counterDataImageSize = image.bytes.size();
+  check(m_cupti.cuptiRangeProfilerGetCounterDataInfo(&info));
+  size_t ranges = std::min(m_ranges, info.numTotalRanges);
+  if (ranges < m_ranges && !is_part_of_group(m_pass)) {
+    // Past the reserve it is the last ranges that are lost. Otherwise no row can be matched to its range.
+    if (ranges < m_reserved) ranges = 0;
+    m_capacity = m_reserved;
+  }
+
+  const CounterPlan::Pass& pass = m_plan.passes[m_pass];
+  m_ranges_of_group = !pass.continues || m_ranges == m_ranges_of_group ? m_ranges : 0;
+  ranges = pass.is_continued ? 0 : std::min(ranges, m_ranges_of_group);
+  m_pass = (m_pass + 1) % passes();
+  if (passes() == 1) m_image = 1 - m_image;
+  if (passes() == 1 && !m_images[m_image].bytes.empty()) {
+    return [this, &pass, &image, ranges] { return evaluate(pass, image, ranges); };
+  }
+  return [result = evaluate(pass, image, ranges)] { return result; };
+}
+
+PassResult RangeCounters::evaluate(const CounterPlan::Pass& pass, Image& image, size_t ranges) {
+  PassResult result{pass.names, {}};
+  auto names = c_strings(result.names);
+  for (size_t range = 0; range < ranges; ++range) m_plan.host.evaluate(image.bytes, range, names, result.values);
+  if (passes() == 1) {
+    image.bytes = m_blank;
+    image.blank = true;
+  }
+  return result;
+}
+
+}  // namespace dramlens

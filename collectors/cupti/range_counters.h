@@ -1,0 +1,52 @@
+// A context's counters through CUPTI's Range Profiler: user ranges, user replay.
+#pragma once
+
+#include <array>
+
+#include "collectors/cupti/counter_plan.h"
+#include "record/study/counter_source.h"
+
+namespace dramlens {
+
+class RangeCounters final : public CounterSource {
+ public:
+  RangeCounters(CUcontext context, CounterPlan& plan, size_t capacity);
+  ~RangeCounters() override;
+  RangeCounters(const RangeCounters&) = delete;
+  RangeCounters& operator=(const RangeCounters&) = delete;
+
+  size_t passes() const override { return m_plan.passes.size(); }
+  const MetricNames& counters(size_t pass) const override { return m_plan.passes[pass].names; }
+  bool is_part_of_group(size_t pass) const override;
+  size_t capacity() const override;
+  void start() override;
+  void skip() override;
+  void push() override;
+  void pop() override;
+  std::function<PassResult()> stop() override;
+
+ private:
+  struct Image {
+    std::vector<uint8_t> bytes;
+    bool blank = false;
+  };
+
+  size_t image_bytes(const CounterPlan::Pass& pass, size_t ranges);
+  void make_blank(CounterPlan::Pass& pass, Image& image);
+  void start_with(Image& image);
+  PassResult evaluate(const CounterPlan::Pass& pass, Image& image, size_t ranges);
+
+  const Cupti& m_cupti;
+  CounterPlan& m_plan;
+  CUpti_RangeProfiler_Object* m_object = nullptr;
+  size_t m_reserved;
+  size_t m_capacity;
+  size_t m_pass = 0;
+  size_t m_ranges = 0;
+  size_t m_ranges_of_group = 0;   // 0 unless all its passes so far held this many
+  std::array<Image, 2> m_images;  // one fills while the other is evaluated
+  size_t m_image = 0;
+  std::vector<uint8_t> m_blank;  // with a single pass: copying it is work for the other thread
+};
+
+}  // namespace dramlens

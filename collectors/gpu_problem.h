@@ -1,0 +1,10 @@
+#pragma once
+
+#include <string>
+
+namespace dramlens {
+
+// Empty if this machine has a GPU that CUDA can use. Builds without the CUDA Toolkit have this too.
+std::string gpu_problem();
+
+}  // namespace dramlens

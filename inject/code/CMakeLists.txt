@@ -1,1 +1,0 @@
-dramlens_library(dramlens_code LINK dramlens_profile ${CMAKE_DL_LIBS})

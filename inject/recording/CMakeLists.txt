@@ -1,1 +1,0 @@
-dramlens_library(dramlens_recording LINK dramlens_profile dramlens_config)

@@ -1,1 +1,0 @@
-dramlens_library(dramlens_study LINK dramlens_recording dramlens_code)

@@ -1,0 +1,1 @@
+dramlens_library(dramlens_record LINK dramlens_config ${CMAKE_DL_LIBS})

@@ -1,0 +1,28 @@
+// What the hooks have learnt of the program as a whole. The gate guards it.
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "record/program/program_threads.h"
+#include "record/program/memory_map.h"
+
+namespace dramlens {
+
+struct ProgramState {
+  MemoryMap memory;
+  ProgramThreads threads;
+  std::string replay_hazard;                      // once set, nothing is replayed any more
+  unsigned captures = 0;                          // under way
+  std::map<int, unsigned> primary_context_users;  // by device
+  std::map<int, unsigned> contexts;               // that exist, by device
+  unsigned surfaces = 0;
+  bool has_textures = false;
+  bool has_stream_windows = false;
+
+  void add_hazard(const char* reason) {
+    if (replay_hazard.empty()) replay_hazard = reason;
+  }
+};
+
+}  // namespace dramlens

@@ -1,0 +1,73 @@
+// Matches activity records to the calls that made them, and so gives each launch its time. Any thread may call.
+#pragma once
+
+#include <span>
+#include <functional>
+#include <mutex>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "record/store/activity_record.h"
+#include "record/store/shape_table.h"
+
+namespace dramlens {
+
+struct KernelNode {
+  uint32_t index = 0;  // within its graph
+  std::string_view name;
+  Dim3 grid{};
+  Dim3 block{};
+  uint32_t shared_bytes = 0;
+  uint32_t registers = 0;
+};
+
+class LaunchTimes {
+ public:
+  struct Call {
+    uint32_t correlation = 0;
+    Id device = 0;
+    Id shape = 0;
+    Id nvtx = 0;
+    WorkKind kind = WorkKind::kernel;
+  };
+  // Sees every piece of GPU work. Its shape is 0 if it is not profiled.
+  using Observer = std::function<void(int device_ordinal, const Launch& work)>;
+
+  LaunchTimes(Recorder& recorder, ShapeTable& shapes, int64_t start_unix_ns, Observer observer = {});
+
+  // Before the call, so that its record cannot come first.
+  void count(const Call& call);
+  // The call failed.
+  void uncount(const Call& call);
+  Id node_shape(Id device, Id graph, const KernelNode& node);
+  // Work on this stream is dramlens's own.
+  void ignore_stream(uint32_t stream);
+
+  void consume(std::span<const ActivityRecord> records);
+  // A graph has no record of its own. It ends with the last of its nodes: when a whole round brought no more.
+  void end_round(bool is_last);
+
+ private:
+  struct Slot {
+    Call call;
+    bool timed = false;
+  };
+  struct RunningGraph {
+    Launch span;
+    bool has_changed = true;
+  };
+
+  Id consume_node(const Call& graph, const ActivityRecord& record, Launch launch);
+
+  Recorder& m_recorder;
+  ShapeTable& m_shapes;
+  int64_t m_start_unix_ns;
+  Observer m_observer;
+  std::mutex m_mutex;
+  std::vector<Slot> m_slots;  // by correlation id, in a ring
+  std::unordered_set<uint32_t> m_own_streams;
+  std::unordered_map<uint32_t, RunningGraph> m_graphs;
+};
+
+}  // namespace dramlens

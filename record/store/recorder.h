@@ -1,0 +1,102 @@
+// The profile of this process as it grows. Any thread may call; its size has a bound, however long the run.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <set>
+#include <string_view>
+#include <tuple>
+#include <unordered_map>
+
+#include "record/study/counter_source.h"
+#include "record/store/rows.h"
+#include "record/store/timeline.h"
+
+namespace dramlens {
+
+class Recorder {
+ public:
+  static constexpr uint64_t max_single_launches = 100'000;
+  static constexpr size_t max_nvtx_paths = 4096;
+  static constexpr size_t max_tallies = 200'000;
+
+  // `tell` shows a notice to the user.
+  explicit Recorder(std::function<void(const std::string&)> tell) : m_tell(std::move(tell)) {}
+
+  Id add_device(const Device& device);
+  void set_chip(Id device, const std::string& chip);
+  void set_other_users(const Device& device);
+  Id add_shape(const Shape& shape);
+  void set_unstudied_reason(Id shape, std::string_view reason);
+  // 0 for an empty path.
+  Id nvtx_path(const std::string& path);
+
+  Id add_observation(const Observation& observation);
+  void set_reason(Id observation, const std::string& reason);
+  void set_changed_bytes(Id observation, double bytes);
+  Id add_window(const Window& window);
+  void set_window_changed_bytes(Id window, double bytes);
+  // The observation for those launches of a shape whose SMs ask L2 for about `traffic` bytes.
+  Id band(Id shape, Method method, double traffic);
+  // A range that held several launches is divided into equal shares, of which `own` belong to this observation.
+  void measure(Id observation, Role role, Id window, const Reading& reading, uint64_t launches = 1, uint64_t own = 1);
+
+  // A launch is untimed until time_launch is called for it.
+  void count_launch(Id shape, Id nvtx);
+  void uncount_launch(Id shape, Id nvtx);
+  void time_launch(const Launch& launch);
+  // For a copy that the driver carried out in several pieces.
+  void add_time(const Launch& piece);
+  void add_sampled(const Bucket& sample);
+
+  // How many kernels have had, or are having, a study.
+  size_t studies();
+
+  // Each text is stored and told once.
+  void notice(const std::string& id, const std::string& text);
+
+  // What changed since the last call, for ProfileWriter::commit.
+  std::optional<Profile> take_changes();
+
+ private:
+  struct Band {
+    Method method;
+    double traffic;
+    Id observation;
+  };
+  struct ShapeState {
+    Id latest_nvtx = 0;
+    Id latest_tally = 0;  // its row for that path
+    std::vector<Band> bands;
+    double dram_read = 0;  // of a recent launch, for the timeline
+    double dram_write = 0;
+  };
+
+  Tally& tally(Id shape, Id nvtx);
+  void remember_traffic(Id observation, const Reading& reading, uint64_t launches);
+
+  std::function<void(const std::string&)> m_tell;
+  std::mutex m_mutex;
+  Rows<Device> m_devices;
+  Rows<Shape> m_shapes;
+  Rows<NvtxPath> m_nvtx_paths;
+  Rows<Tally> m_tallies;
+  Rows<Observation> m_observations;
+  Rows<Window> m_windows;
+  Rows<Measurement> m_measurements;
+  Rows<Notice> m_notices;
+  std::vector<ShapeState> m_shape_states;
+  std::unordered_map<std::string, Id> m_path_ids;
+  std::unordered_map<uint64_t, Id> m_tally_rows;
+  std::map<std::tuple<Id, Role, Id>, Id> m_measurement_rows;
+  std::set<std::string> m_told;
+  std::vector<Launch> m_new_launches;
+  uint64_t m_single_launches = 0;
+  size_t m_studies = 0;
+  std::map<std::pair<Id, bool>, Timeline> m_timelines;  // by device and whether sampled
+  bool m_timelines_changed = false;
+};
+
+}  // namespace dramlens

@@ -1,0 +1,54 @@
+// Which of the launches that pass the filters are profiled: --launch-skip, --launch-count, --delay, cudaProfilerStart.
+#pragma once
+
+#include <algorithm>
+#include <chrono>
+
+#include "config/options/settings.h"
+
+namespace dramlens {
+
+class Selection {
+ public:
+  using Clock = std::chrono::steady_clock;
+
+  Selection(const Settings& settings, Clock::time_point start)
+      : m_settings(settings), m_begin(start + span(settings.delay_s)), m_switched_on(settings.profile_from_start) {}
+
+  // As in ncu, the program's switch counts only when the user asked for it.
+  void set_switch(bool on) { m_switched_on = on || m_settings.profile_from_start; }
+
+  // For a kernel or a graph. Counts it.
+  bool take_launch() { return is_open() && !is_exhausted() && m_seen++ >= m_settings.launch_skip; }
+
+  // Copies and memsets are profiled between the chosen launches, unless kernels were chosen by name.
+  bool takes_transfers() {
+    return !m_settings.kernel_name && is_open() && m_seen >= m_settings.launch_skip && !is_exhausted();
+  }
+
+  bool is_exhausted() const {
+    return m_settings.launch_count && m_seen - std::min(m_seen, m_settings.launch_skip) >= *m_settings.launch_count;
+  }
+
+  bool is_duration_over() const {
+    return m_settings.duration_s && Clock::now() >= m_begin + span(*m_settings.duration_s);
+  }
+
+ private:
+  static Clock::duration span(double seconds) {
+    return std::chrono::duration_cast<Clock::duration>(std::chrono::duration<double>(seconds));
+  }
+
+  bool is_open() {
+    if (!m_has_begun) m_has_begun = Clock::now() >= m_begin;
+    return m_has_begun && m_switched_on;
+  }
+
+  const Settings& m_settings;
+  Clock::time_point m_begin;
+  bool m_has_begun = false;
+  bool m_switched_on;
+  uint64_t m_seen = 0;
+};
+
+}  // namespace dramlens

@@ -1,0 +1,82 @@
+// The study of one launch by replay: which runs to make in which pass, and making them.
+#pragma once
+
+#include <algorithm>
+#include <deque>
+
+#include "record/store/recorder.h"
+#include "record/study/passes.h"
+#include "record/study/snapshot.h"
+#include "record/study/work.h"
+
+namespace dramlens {
+
+// What the counters showed of the program's own launch.
+struct RealLaunch {
+  double traffic = 0;
+  double stored = 0;   // the part of it that dirties L2
+  double written = 0;  // to DRAM, in the launch and its drain
+  double dram_read = 0;
+  double seconds = 0;
+
+  // Stores to one sector merge in L2, and other clients write to DRAM too.
+  double dirtied() const { return std::min(stored, written); }
+};
+
+class ReplayStudy {
+ public:
+  enum class Effort {
+    lean,      // each counter once, and no buffers
+    usual,     // for one of many, whose ranges must share a pass
+    thorough,  // for one of few
+  };
+
+  // `before` is null for the calibration, which changes nothing.
+  ReplayStudy(Gpu& gpu, Passes& passes, Recorder& recorder, const std::vector<Step>& steps, const Snapshot* before,
+              RealLaunch real, Effort effort);
+
+  double estimated_seconds() const;
+  // Creates the observations, and runs the steps once to learn what they change.
+  void begin();
+  bool has_trials(size_t pass) const { return !m_trials[pass].empty(); }
+  // The floor of a drain can rise by 2 KB for 10 ms. Beside few writes that shows, unless the calibration sees it too.
+  bool needs_fresh_floor() const;
+  // Enqueues as many as the running pass has room for, in turn with those of `calibration` if it needs a fresh floor.
+  void run_trials(ReplayStudy* calibration);
+
+ private:
+  struct Trial {
+    Role role;
+    size_t first_step = 0;
+    size_t window = 0;    // for a tagged or prewarmed trial
+    uint64_t offset = 0;  // of the prewarmed part
+  };
+  struct Target {
+    Id observation = 0;
+    std::vector<Window> windows;
+  };
+
+  void plan(size_t pass, Role role, size_t repeats, size_t window = 0);
+  void plan_all(Effort effort);
+  void plan_prewarming();
+  size_t repeats_in(size_t pass, Effort effort) const;
+  size_t end_step(const Trial& trial) const;
+  void run_next_drained_trial();
+  void run(const Trial& trial);
+  void measure(const Trial& trial, const Step& step, const Target& target);
+  void set_up_cache(const Trial& trial, const Step& step, const Window* window);
+  Passes::Reader reader(Id observation, Role role, Id window);
+
+  Gpu& m_gpu;
+  Passes& m_passes;
+  Recorder& m_recorder;
+  const std::vector<Step>& m_steps;
+  const Snapshot* m_before;
+  RealLaunch m_real;
+  std::vector<Target> m_targets;            // for each step
+  std::vector<std::deque<Trial>> m_trials;  // for each pass
+  Snapshot::Changes m_changes;
+  std::shared_ptr<bool> m_uses_tma = std::make_shared<bool>(false);  // set by readers, which may outlive this
+};
+
+}  // namespace dramlens

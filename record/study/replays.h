@@ -1,0 +1,76 @@
+// Launches that wait to be replayed, each with the memory as it was before it. A round of passes costs 0.25 s however
+// many ranges it holds, so they are studied together.
+#pragma once
+
+#include <map>
+
+#include "record/study/replay_study.h"
+#include "record/study/time_account.h"
+
+namespace dramlens {
+
+class Replays {
+ public:
+  static constexpr size_t max_waiting = 16;
+
+  // Tells that a shape will not be replayed after all, and why.
+  using Refusal = std::function<void(Id shape, const std::string& reason)>;
+  // Takes the counters of the real launch (Role::cold), and then those of its drain.
+  using RealReader = std::function<void(Role role, const Reading& reading)>;
+
+  Replays(Gpu& gpu, Passes& passes, Recorder& recorder, StudyBudget& budget, Refusal refuse);
+
+  // Before the real launch, with the GPU idle. Returns the reader for its ranges, or none if it was refused.
+  RealReader add(const Work& work, ReplayPlan plan);
+  // The latest one did not end by itself, with nothing else let through.
+  void refuse_latest(const std::string& reason);
+  // Like refuse_latest, it does not touch the GPU.
+  void refuse_all(const std::string& reason);
+
+  bool empty() const { return m_waiting.empty(); }
+  bool is_waiting(Id shape) const;
+  // Whether new arguments for this family keep bringing traffic that has been studied already.
+  bool keeps_repeating(Id family) const;
+  bool is_urgent() const { return m_is_urgent; }
+  Clock::time_point waiting_since() const { return m_waiting_since; }
+  size_t size() const { return m_waiting.size(); }
+
+  // With the GPU idle: studies them, puts the program's memory back and frees the snapshots. If any was studied, the
+  // first pass is left running.
+  void run();
+  // With the GPU idle.
+  void free_refused() { m_refused.clear(); }
+  // Never frees the snapshots: the context has failed or is gone.
+  void abandon();
+
+ private:
+  struct Outcome {
+    std::optional<RealLaunch> real;
+    std::string obstacle = "its counters were lost";
+  };
+  struct Waiting {
+    Id shape;
+    Id family;
+    std::vector<Step> steps;
+    Snapshot before;
+    std::shared_ptr<Outcome> outcome;
+  };
+
+  std::optional<ReplayStudy> plan(const Waiting& waiting, ReplayStudy::Effort effort, double& seconds_left);
+  void run_passes(std::deque<ReplayStudy>& studies, ReplayStudy* calibration);
+
+  Gpu& m_gpu;
+  Passes& m_passes;
+  Recorder& m_recorder;
+  StudyBudget& m_budget;
+  Refusal m_refuse;
+  std::vector<Waiting> m_waiting;
+  std::vector<Waiting> m_refused;
+  Clock::time_point m_waiting_since;
+  bool m_is_urgent = false;
+  bool m_calibrated = false;
+  std::multimap<Id, RealLaunch> m_studied;  // by family
+  std::map<Id, unsigned> m_twins_in_a_row;  // likewise
+};
+
+}  // namespace dramlens

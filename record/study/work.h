@@ -1,0 +1,59 @@
+// A launch, copy or memset that the program is about to make.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "base/address_range.h"
+#include "profile/profile.h"
+
+namespace dramlens {
+
+// Device memory that an argument points to.
+struct Buffer {
+  uint32_t argument = 0;
+  uint32_t argument_offset = 0;
+  AddressRange range;  // from the pointer to the end of its allocation
+  std::string name;
+  bool compressible = false;
+};
+
+// A kernel, or one node of a graph, in a form that can be run again.
+struct Step {
+  Id shape = 0;  // 0 for one that is run but not measured
+  std::vector<Buffer> buffers;
+  bool has_own_window = false;
+  // `tagged`, unless null, takes the place of the program's own access-policy window.
+  std::function<void(const AddressRange* tagged)> run;
+};
+
+struct ReplayPlan {
+  std::string obstacle;  // why it cannot be replayed, if so
+  std::vector<Step> steps;
+  std::vector<AddressRange> regions;  // all device memory that the steps can change
+  bool is_urgent = false;             // it depends on state that the program can change unseen
+};
+
+class Work {
+ public:
+  virtual ~Work() = default;
+
+  WorkKind kind = WorkKind::kernel;
+  Id shape = 0;  // 0 for work that is not profiled
+  Id family = 0;
+  uint64_t stream = 0;
+  bool can_be_studied = false;
+
+  // Inside a graph launch, patched counters read nothing, and their pass stalls it for 12 ms.
+  bool can_be_patched() const { return kind != WorkKind::graph; }
+
+  // These need an idle GPU.
+  virtual ReplayPlan plan_replay() { return {}; }
+  // None if the launch cannot be tagged.
+  virtual std::vector<Buffer> buffers() { return {}; }
+  // Puts an access-policy window over the program's own launch.
+  virtual void tag(AddressRange /*range*/) {}
+};
+
+}  // namespace dramlens

@@ -1,1 +1,0 @@
-dramlens_library(dramlens_analysis LINK dramlens_report dramlens_findings)

@@ -1,1 +1,0 @@
-dramlens_library(dramlens_compare LINK dramlens_render dramlens_config)

@@ -1,1 +1,0 @@
-dramlens_library(dramlens_findings LINK dramlens_report)

@@ -1,1 +1,0 @@
-dramlens_library(dramlens_import LINK dramlens_profile)

@@ -1,1 +1,0 @@
-dramlens_unit_tests(analysis_tests dramlens_analysis dramlens_config)

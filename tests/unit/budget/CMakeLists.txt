@@ -1,1 +1,0 @@
-dramlens_unit_tests(budget_tests dramlens_budget)

@@ -1,1 +1,0 @@
-dramlens_unit_tests(compare_tests dramlens_compare)

@@ -1,1 +1,0 @@
-dramlens_unit_tests(import_tests dramlens_import)

@@ -1,0 +1,1 @@
+dramlens_unit_tests(store_tests dramlens_record)

@@ -1,0 +1,1 @@
+dramlens_unit_tests(study_tests dramlens_record dramlens_report)

@@ -1,1 +1,0 @@
-dramlens_unit_tests(render_tests dramlens_render)

@@ -1,0 +1,1 @@
+dramlens_subdirectories()

@@ -1,0 +1,1 @@
+dramlens_unit_tests(analysis_tests dramlens_report)

@@ -1,0 +1,1 @@
+dramlens_unit_tests(budget_tests dramlens_report)

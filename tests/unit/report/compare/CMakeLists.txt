@@ -1,0 +1,1 @@
+dramlens_unit_tests(compare_tests dramlens_report)

@@ -1,0 +1,1 @@
+dramlens_unit_tests(import_tests dramlens_report)

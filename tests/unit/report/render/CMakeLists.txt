@@ -1,0 +1,1 @@
+dramlens_unit_tests(render_tests dramlens_report)
