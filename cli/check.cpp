@@ -8,14 +8,14 @@
 #include <memory>
 #include <optional>
 
-#include "cli/commands.h"
 #include "base/messages.h"
+#include "cli/commands.h"
 #include "cli/output_choice.h"
 #include "config/output/output_folder.h"
 #include "report/budget/sizes.h"
 #include "report/render/output_file.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -30,38 +30,41 @@ struct CheckRequest {
 };
 
 void write_starting_budget(const CheckRequest& request) {
-  const std::optional<double> headroom = parse_percentage(request.headroom);
-  if (!headroom) throw SizeError(fmt::format("--headroom: write \"{}\" as a percentage, like 5%.", request.headroom));
+  const std::optional<double> headroom = report::parse_percentage(request.headroom);
+  if (!headroom)
+    throw report::SizeError(fmt::format("--headroom: write \"{}\" as a percentage, like 5%.", request.headroom));
   if (request.new_budget != "-" && fs::is_regular_file(request.new_budget)) {
-    throw BudgetError(request.new_budget + " exists, and may hold your own limits. Delete it, or choose another name.");
+    throw report::BudgetError(request.new_budget +
+                              " exists, and may hold your own limits. Delete it, or choose another name.");
   }
-  const Report report = analyze_files(find_profiles(request.run));
-  const std::string text = starting_budget(report, *headroom);
-  write_output(request.new_budget, [&](std::ostream& out) { out << text; });
+  const report::Report report = report::analyze_files(config::find_profiles(request.run));
+  const std::string text = report::starting_budget(report, *headroom);
+  report::write_output(request.new_budget, [&](std::ostream& out) { out << text; });
   if (!report.complete || !report.missing_ranks.empty()) tell("the recording is incomplete, so the budget may be too.");
 }
 
-std::optional<Report> read_baseline(const CheckRequest& request, const Budget& budget, const fs::path& own_profile) {
+std::optional<report::Report> read_baseline(const CheckRequest& request, const report::Budget& budget,
+                                            const fs::path& own_profile) {
   const fs::path baseline = request.baseline.empty() ? budget.baseline.value_or("") : fs::path(request.baseline);
   if (baseline.empty()) return std::nullopt;
-  const std::vector<fs::path> profiles = find_profiles(baseline);
+  const std::vector<fs::path> profiles = config::find_profiles(baseline);
   // After `run -o` into the baseline's folder, no increase could ever show.
   if (fs::equivalent(profiles.front(), own_profile)) {
-    throw BudgetError(fmt::format("the baseline {} is the run being checked. Keep the baseline in a folder of its own.",
-                                  baseline.string()));
+    throw report::BudgetError(fmt::format(
+        "the baseline {} is the run being checked. Keep the baseline in a folder of its own.", baseline.string()));
   }
-  return analyze_files(profiles);
+  return report::analyze_files(profiles);
 }
 
-Standing check_run(const CheckRequest& request) {
-  const Budget budget = read_budget(request.budget);
-  const std::vector<fs::path> profiles = find_profiles(request.run);
-  const std::optional<Report> baseline = read_baseline(request, budget, profiles.front());
-  const Report report = analyze_files(profiles, {.expectations = expectations_of(budget)});
-  const CheckResult result = check_budget(budget, report, baseline ? &*baseline : nullptr);
-  write_output(request.output.file_or("-"), [&](std::ostream& out) {
-    if (request.output.format() == "json") return render_check_json(result, out);
-    render_check_text(result, out, request.output.style());
+report::Standing check_run(const CheckRequest& request) {
+  const report::Budget budget = report::read_budget(request.budget);
+  const std::vector<fs::path> profiles = config::find_profiles(request.run);
+  const std::optional<report::Report> baseline = read_baseline(request, budget, profiles.front());
+  const report::Report report = report::analyze_files(profiles, {.expectations = report::expectations_of(budget)});
+  const report::CheckResult result = report::check_budget(budget, report, baseline ? &*baseline : nullptr);
+  report::write_output(request.output.file_or("-"), [&](std::ostream& out) {
+    if (request.output.format() == "json") return report::render_check_json(result, out);
+    report::render_check_text(result, out, request.output.style());
   });
   return result.standing();
 }
@@ -88,9 +91,9 @@ void add_check_command(CLI::App& app, int& exit_code) {
   check->footer("The exit status is 0 within budget, 1 over it, and 2 if any limit could not be checked.");
   check->callback([request, &exit_code] {
     if (!request->new_budget.empty()) return write_starting_budget(*request);
-    if (request->budget.empty()) throw BudgetError("give --budget FILE, or --write-budget FILE to start one.");
+    if (request->budget.empty()) throw report::BudgetError("give --budget FILE, or --write-budget FILE to start one.");
     exit_code = static_cast<int>(check_run(*request));
   });
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

@@ -9,7 +9,7 @@ namespace CLI {
 class App;
 }
 
-namespace dramlens {
+namespace dramlens::cli {
 
 // Takes the program of `dramlens run` off the arguments: CLI11 would split "[a,b]" and act on "++" and "--help".
 std::vector<std::string> take_profiled_command(std::vector<std::string>& arguments);
@@ -23,4 +23,4 @@ void add_import_command(CLI::App& app);
 void add_metrics_command(CLI::App& app, int& exit_code);
 void add_manual_commands(CLI::App& app);
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

@@ -4,18 +4,18 @@
 #include <CLI/CLI.hpp>
 #include <memory>
 
-#include "cli/commands.h"
 #include "base/messages.h"
+#include "cli/commands.h"
 #include "cli/output_choice.h"
 #include "config/output/output_folder.h"
 #include "report/analysis/analyze.h"
 #include "report/compare/comparison.h"
 #include "report/render/output_file.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
-constexpr const char* default_page = "dramlens-diff.html";
+constexpr const char* default_diff_page = "dramlens-diff.html";
 
 struct DiffRequest {
   std::string old_run;
@@ -25,7 +25,7 @@ struct DiffRequest {
   bool by_nvtx = false;
 };
 
-UserPair parse_pair(const std::string& text) {
+report::UserPair parse_pair(const std::string& text) {
   const size_t equals = text.find('=');
   if (equals == std::string::npos || equals == 0 || equals + 1 == text.size()) {
     throw std::runtime_error(fmt::format("--pair: \"{}\" needs two names, as in --pair naive=tiled.", text));
@@ -33,12 +33,13 @@ UserPair parse_pair(const std::string& text) {
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-Comparison compare(const DiffRequest& request) {
-  CompareOptions options{.by_nvtx = request.by_nvtx};
+report::Comparison compare(const DiffRequest& request) {
+  report::CompareOptions options{.by_nvtx = request.by_nvtx};
   for (const std::string& pair : request.pairs) options.pairs.push_back(parse_pair(pair));
-  const auto old_profiles = find_profiles(request.old_run);
-  const auto new_profiles = find_profiles(request.new_run);
-  Comparison comparison = compare_reports(analyze_files(old_profiles), analyze_files(new_profiles), options);
+  const auto old_profiles = config::find_profiles(request.old_run);
+  const auto new_profiles = config::find_profiles(request.new_run);
+  report::Comparison comparison =
+      report::compare_reports(report::analyze_files(old_profiles), report::analyze_files(new_profiles), options);
   comparison.old_run = request.old_run;
   comparison.new_run = request.new_run;
   if (std::filesystem::equivalent(old_profiles.front(), new_profiles.front())) {
@@ -49,15 +50,15 @@ Comparison compare(const DiffRequest& request) {
 }
 
 void write_diff(const DiffRequest& request) {
-  const Comparison comparison = compare(request);
+  const report::Comparison comparison = compare(request);
   const std::string format = request.output.format();
-  const std::string file = request.output.file_or(format == "html" ? default_page : "-");
-  write_output(file, [&](std::ostream& out) {
-    if (format == "text") return render_comparison_text(comparison, out, request.output.style());
-    if (format == "json") return render_comparison_json(comparison, out);
-    render_comparison_html(comparison, out);
+  const std::string file = request.output.file_or(format == "html" ? default_diff_page : "-");
+  report::write_output(file, [&](std::ostream& out) {
+    if (format == "text") return report::render_comparison_text(comparison, out, request.output.style());
+    if (format == "json") return report::render_comparison_json(comparison, out);
+    report::render_comparison_html(comparison, out);
   });
-  if (file == default_page) tell("wrote " + file);
+  if (file == default_diff_page) tell("wrote " + file);
 }
 
 }  // namespace
@@ -68,7 +69,7 @@ void add_diff_command(CLI::App& app) {
   diff->add_option("old", request->old_run, "The earlier run's output folder or profile")->required()->type_name("DIR");
   diff->add_option("new", request->new_run, "The later run's")->required()->type_name("DIR");
   request->output.add_options(*diff, {"text", "json", "html"},
-                              fmt::format("{} for html and standard output for the others", default_page));
+                              fmt::format("{} for html and standard output for the others", default_diff_page));
   CLI::Option* pair =
       diff->add_option("--pair", request->pairs, "Compare these kernels; each side is a name or regex:PATTERN")
           ->type_name("OLD=NEW")
@@ -77,4 +78,4 @@ void add_diff_command(CLI::App& app) {
   diff->callback([request] { write_diff(*request); });
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

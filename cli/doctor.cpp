@@ -16,7 +16,7 @@
 #include "report/import/input_text.h"
 #include "report/render/output_file.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
 struct DoctorRequest {
@@ -27,32 +27,34 @@ struct DoctorRequest {
   std::vector<std::string> probe;
 };
 
-Diagnosis diagnose_saved_matrix(const std::string& file) {
-  Diagnosis diagnosis;
+doctor::Diagnosis diagnose_saved_matrix(const std::string& file) {
+  doctor::Diagnosis diagnosis;
   try {
-    diagnosis.facts.links = read_peer_matrix(read_input(file, max_peer_matrix_bytes));
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", file == "-" ? "standard input" : file, error.what()));
+    diagnosis.facts.links = doctor::read_peer_matrix(report::read_input(file, doctor::max_peer_matrix_bytes));
+  } catch (const report::InputError& error) {
+    throw report::InputError(fmt::format("{}: {}", file == "-" ? "standard input" : file, error.what()));
   }
-  diagnosis.findings = judge_peer_links(diagnosis.facts);
+  diagnosis.findings = doctor::judge_peer_links(diagnosis.facts);
   return diagnosis;
 }
 
-Diagnosis diagnose_this_machine(const DoctorRequest& request) {
-  Examination examination{.self_test = std::ranges::count(request.skipped, "self-test") == 0,
-                          .copies = std::ranges::count(request.skipped, "p2p") == 0};
+doctor::Diagnosis diagnose_this_machine(const DoctorRequest& request) {
+  doctor::Examination examination{.self_test = std::ranges::count(request.skipped, "self-test") == 0,
+                                  .copies = std::ranges::count(request.skipped, "p2p") == 0};
   if (!request.devices.empty()) {
     const auto gpus = parse_rank_list(request.devices);
     if (!gpus) throw std::runtime_error(fmt::format("--devices: \"{}\" is not a list like 0,2-3.", request.devices));
     examination.gpus = *gpus;
   }
-  return diagnose(examine_machine(examination));
+  return doctor::diagnose(doctor::examine_machine(examination));
 }
 
 bool print_diagnosis(const DoctorRequest& request, bool saved) {
-  const Diagnosis diagnosis = saved ? diagnose_saved_matrix(request.peer_matrix) : diagnose_this_machine(request);
-  write_output("-", [&](std::ostream& out) {
-    out << (request.format == "json" ? diagnosis_json(diagnosis) : diagnosis_text(diagnosis, style_for(STDOUT_FILENO)));
+  const doctor::Diagnosis diagnosis =
+      saved ? diagnose_saved_matrix(request.peer_matrix) : diagnose_this_machine(request);
+  report::write_output("-", [&](std::ostream& out) {
+    out << (request.format == "json" ? doctor::diagnosis_json(diagnosis)
+                                     : doctor::diagnosis_text(diagnosis, report::style_for(STDOUT_FILENO)));
   });
   return diagnosis.can_profile.value_or(diagnosis.findings.empty());
 }
@@ -71,12 +73,12 @@ void add_doctor_command(CLI::App& app, int& exit_code) {
       doctor->add_option("--p2p-matrix", request->peer_matrix, "Judge saved p2pBandwidthLatencyTest output instead")
           ->type_name("FILE")
           ->excludes("--devices", "--skip");
-  doctor->add_option(probe_flag, request->probe)->group("");
+  doctor->add_option(doctor::probe_flag, request->probe)->group("");
   doctor->footer("The exit status is 0 if profiling will work, and 1 if not, or if --p2p-matrix shows a fault.");
   doctor->callback([request, saved, &exit_code] {
-    if (!request->probe.empty()) return run_probe(request->probe);
+    if (!request->probe.empty()) return doctor::run_probe(request->probe);
     exit_code = print_diagnosis(*request, saved->count() > 0) ? 0 : 1;
   });
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

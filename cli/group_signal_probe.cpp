@@ -12,7 +12,7 @@
 
 #include "config/job/process_tree.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
 // Slurm signals a step's processes one after another.
@@ -22,7 +22,7 @@ constexpr timespec longest_wait{.tv_sec = 0, .tv_nsec = 50'000'000};
 void take_another_name() {
   constexpr const char* name = "signal-witness";
   prctl(PR_SET_NAME, name);
-  const size_t size = read_small_file("/proc/self/cmdline").size();
+  const size_t size = config::read_small_file("/proc/self/cmdline").size();
   if (size > 0) std::strncpy(program_invocation_name, name, size - 1);
 }
 
@@ -71,4 +71,4 @@ bool GroupSignalProbe::also_received(int signal) const {
   return send(m_socket, &question, 1, MSG_NOSIGNAL) == 1 && read(m_socket, &received, 1) == 1 && received;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

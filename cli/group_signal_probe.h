@@ -2,7 +2,7 @@
 
 #include <sys/types.h>
 
-namespace dramlens {
+namespace dramlens::cli {
 
 // Ctrl-C, mpirun and Slurm signal the program as well as dramlens; `kill PID` signals dramlens alone. Only the second
 // kind must be forwarded, and the two look the same. The probe is an idle process in the same group that nobody
@@ -22,4 +22,4 @@ class GroupSignalProbe {
   int m_socket = -1;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

@@ -11,24 +11,24 @@
 #include <set>
 
 #include "cli/commands.h"
-#include "config/options/name_filter.h"
-#include "config/output/output_folder.h"
 #include "config/job/process_tree.h"
+#include "config/options/name_filter.h"
 #include "config/options/settings.h"
+#include "config/output/output_folder.h"
 #include "profile/demangle.h"
 #include "profile/profile_file.h"
 #include "report/budget/sizes.h"
 #include "report/import/input_text.h"
 #include "report/render/publish.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
 namespace fs = std::filesystem;
 
 struct ImportRequest {
   std::string file;
-  std::string output = Settings().output;
+  std::string output = config::Settings().output;
   std::vector<std::string> expected_reads;
   std::vector<std::string> expected_writes;
   std::string l2_size;
@@ -38,22 +38,23 @@ struct ImportRequest {
 };
 
 Profile read_file(const ImportRequest& request) {
-  ImportOptions options;
+  report::ImportOptions options;
   if (!request.decimal.empty())
-    options.decimal_mark = request.decimal == "comma" ? DecimalMark::comma : DecimalMark::point;
+    options.decimal_mark = request.decimal == "comma" ? report::DecimalMark::comma : report::DecimalMark::point;
   if (!request.cache_control.empty()) options.flushed = request.cache_control == "all";
   try {
-    return import_profile(read_input(request.file), options);
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("{}: {}", request.file == "-" ? "standard input" : request.file, error.what()));
+    return report::import_profile(report::read_input(request.file), options);
+  } catch (const report::InputError& error) {
+    throw report::InputError(
+        fmt::format("{}: {}", request.file == "-" ? "standard input" : request.file, error.what()));
   }
 }
 
 double size_for(const char* flag, std::string_view text) {
   try {
-    return parse_size(text);
-  } catch (const SizeError& error) {
-    throw SizeError(fmt::format("{}: {}", flag, error.what()));
+    return report::parse_size(text);
+  } catch (const report::SizeError& error) {
+    throw report::SizeError(fmt::format("{}: {}", flag, error.what()));
   }
 }
 
@@ -63,7 +64,7 @@ void declare_expected(const char* flag, const std::string& text, std::optional<d
   const size_t equals = text.rfind('=');
   const bool named = equals != std::string::npos;
   const double bytes = size_for(flag, named ? text.substr(equals + 1) : text);
-  const NameFilter filter(named ? text.substr(0, equals) : "regex:");
+  const config::NameFilter filter(named ? text.substr(0, equals) : "regex:");
   std::set<std::string> matched;
   for (Shape& shape : shapes) {
     if (!filter.matches(demangle(shape.name))) continue;
@@ -72,11 +73,11 @@ void declare_expected(const char* flag, const std::string& text, std::optional<d
   }
   const std::string example = function_name(demangle(shapes.front().name));
   if (matched.empty()) {
-    throw InputError(
+    throw report::InputError(
         fmt::format(R"({}: the file has no kernel "{}". Its first is "{}".)", flag, text.substr(0, equals), example));
   }
   if (!named && matched.size() > 1) {
-    throw InputError(
+    throw report::InputError(
         fmt::format("{0}: the file has {1} kernels. Name one, as in {0} {2}={3}", flag, matched.size(), example, text));
   }
 }
@@ -85,12 +86,12 @@ void declare_expected(const char* flag, const std::string& text, std::optional<d
 fs::path store(Profile profile, const ImportRequest& request) {
   Process& process = profile.process;
   process.tool_version = DRAMLENS_VERSION;
-  process.run_id = "import-" + lineage().front().unique_name();
+  process.run_id = "import-" + config::lineage().front().unique_name();
   process.start_unix_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
   const fs::path folder = fs::path(request.output) / process.run_id;
   std::error_code error;
   fs::create_directories(folder, error);
-  if (error) throw OutputError(request.output, error);
+  if (error) throw config::OutputError(request.output, error);
   fs::path file = folder / (process.source + profile_extension);
   try {
     ProfileWriter(file).commit(profile);
@@ -112,7 +113,7 @@ void import_file(const ImportRequest& request) {
   if (!request.l2_size.empty()) {
     for (Device& device : profile.devices) device.l2_bytes = std::llround(size_for("--l2-size", request.l2_size));
   }
-  publish_report({store(std::move(profile), request)}, request.output, !request.quiet);
+  report::publish_report({store(std::move(profile), request)}, request.output, !request.quiet);
 }
 
 }  // namespace
@@ -141,4 +142,4 @@ void add_import_command(CLI::App& app) {
   command->callback([request] { import_file(*request); });
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

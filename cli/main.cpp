@@ -6,10 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "cli/commands.h"
 #include "base/messages.h"
+#include "cli/commands.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
 constexpr int error_status = 2;
@@ -52,12 +52,12 @@ int dispatch(std::vector<std::string> arguments) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::cli
 
 int main(int argc, char** argv) {
   try {
-    return dramlens::dispatch({argv + 1, argv + argc});
+    return dramlens::cli::dispatch({argv + 1, argv + argc});
   } catch (const std::exception& error) {
-    return dramlens::fail(error.what());
+    return dramlens::cli::fail(error.what());
   }
 }

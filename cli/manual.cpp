@@ -7,11 +7,11 @@
 #include <cstdio>
 #include <memory>
 
+#include "base/text.h"
 #include "cli/commands.h"
 #include "config/options/options.h"
-#include "base/text.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -99,7 +99,8 @@ and names the cause of each difference.
   for (const CLI::App* command : visible_commands(app)) page += man_section(*command);
   page += ".SH ENVIRONMENT\n";
   page += man_entry("CUDA_INJECTION64_PATH", "", "The path of libdramlens.so here profiles without dramlens run.");
-  for (const Option& option : run_options()) page += man_entry(option.variable(), "", "As " + option.flag() + ".");
+  for (const config::Option& option : config::run_options())
+    page += man_entry(option.variable(), "", "As " + option.flag() + ".");
   return page + ".SH SEE ALSO\nThe manual, in share/doc/dramlens of the install.\n";
 }
 
@@ -155,4 +156,4 @@ void add_manual_commands(CLI::App& app) {
   app.add_subcommand("man-page")->group("")->callback([&app] { std::fputs(man_page(app).c_str(), stdout); });
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

@@ -6,12 +6,12 @@
 #include <memory>
 #include <optional>
 
-#include "cli/commands.h"
 #include "base/messages.h"
+#include "cli/commands.h"
 #include "cli/metrics_list.h"
 #include "report/render/output_file.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
 struct MetricsRequest {
@@ -41,7 +41,7 @@ bool list_metrics(const MetricsRequest& request) {
   constexpr size_t widest = 56;
   size_t width = 0;
   for (const ListedMetric& metric : metrics) width = std::clamp(metric.name.size(), width, widest);
-  write_output("-", [&](std::ostream& out) {
+  report::write_output("-", [&](std::ostream& out) {
     for (const auto& [name, description] : metrics) out << fmt::format("{:{}}  {}\n", name, width, description);
   });
   return !metrics.empty();
@@ -63,4 +63,4 @@ void add_metrics_command(CLI::App& app, int& exit_code) {
   metrics->callback([request, &exit_code] { exit_code = list_metrics(*request) ? 0 : 1; });
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

@@ -11,11 +11,11 @@
 #include "profile/legacy_metrics.h"
 
 #if DRAMLENS_HAS_CUDA
-#include "collectors/machine/gpu_access.h"
 #include "collectors/cupti/metric_catalog.h"
+#include "collectors/machine/gpu_access.h"
 #endif
 
-namespace dramlens {
+namespace dramlens::cli {
 
 MetricSearch::MetricSearch(const std::vector<std::string>& words) {
   for (const std::string& word : words) m_words.push_back(lower_case(word));
@@ -49,7 +49,7 @@ std::vector<ListedMetric> nvprof_metrics(const MetricSearch& search) {
 namespace {
 
 std::string known_chip(const std::string& typed) {
-  const std::vector<std::string> chips = supported_chips();
+  const std::vector<std::string> chips = collectors::supported_chips();
   const auto chip = std::ranges::find(chips, lower_case(typed), [](const auto& name) { return lower_case(name); });
   if (chip != chips.end()) return *chip;
   throw std::runtime_error(fmt::format("CUPTI knows no chip \"{}\". It knows {}.", typed, fmt::join(chips, ", ")));
@@ -71,7 +71,7 @@ std::string chip_of_gpu(int ordinal) {
 }
 
 std::vector<ListedMetric> chip_metrics(const std::string& chip, const MetricSearch& search) {
-  const MetricCatalog catalog(known_chip(chip));
+  const collectors::MetricCatalog catalog(known_chip(chip));
   std::vector<ListedMetric> metrics;
   for (const std::string& base_name : catalog.base_names()) {
     std::vector<std::string> suffixes = catalog.suffixes(base_name);
@@ -101,4 +101,4 @@ std::vector<ListedMetric> chip_metrics(const std::string& /*chip*/, const Metric
 
 #endif
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

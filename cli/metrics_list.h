@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::cli {
 
 struct ListedMetric {
   std::string name;
@@ -30,4 +30,4 @@ std::vector<ListedMetric> nvprof_metrics(const MetricSearch& search);
 std::string chip_of_gpu(int ordinal);
 std::vector<ListedMetric> chip_metrics(const std::string& chip, const MetricSearch& search);
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

@@ -8,7 +8,7 @@
 
 #include "base/text.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
 std::string format_of_extension(const std::string& file) {
@@ -34,8 +34,8 @@ std::string OutputChoice::format() const {
   return suggested != m_formats.end() ? *suggested : m_formats.front();
 }
 
-TextStyle OutputChoice::style() const {
-  return file_or("-") == "-" ? style_for(STDOUT_FILENO) : TextStyle{};
+report::TextStyle OutputChoice::style() const {
+  return file_or("-") == "-" ? report::style_for(STDOUT_FILENO) : report::TextStyle{};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

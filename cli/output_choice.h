@@ -10,7 +10,7 @@ namespace CLI {
 class App;
 }
 
-namespace dramlens {
+namespace dramlens::cli {
 
 class OutputChoice {
  public:
@@ -23,7 +23,7 @@ class OutputChoice {
   [[nodiscard]] std::string file_or(const std::string& fallback) const { return m_file.empty() ? fallback : m_file; }
 
   // Colour and width for text that goes to file_or("-").
-  [[nodiscard]] TextStyle style() const;
+  [[nodiscard]] report::TextStyle style() const;
 
  private:
   std::vector<std::string> m_formats;
@@ -31,4 +31,4 @@ class OutputChoice {
   std::string m_file;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

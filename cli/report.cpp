@@ -16,7 +16,7 @@
 #include "report/render/publish.h"
 #include "report/render/render.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -34,21 +34,23 @@ std::vector<fs::path> distinct_profiles(const std::vector<std::string>& inputs) 
   std::vector<fs::path> profiles;
   std::set<fs::path> seen;
   for (const std::string& input : inputs) {
-    for (fs::path& profile : find_profiles(input)) {
+    for (fs::path& profile : config::find_profiles(input)) {
       if (seen.insert(fs::canonical(profile)).second) profiles.push_back(std::move(profile));
     }
   }
   return profiles;
 }
 
-Report analyze(const ReportRequest& request) {
-  AnalysisOptions options;
+report::Report analyze(const ReportRequest& request) {
+  report::AnalysisOptions options;
   options.keep_events = request.output.format() == "trace";
-  if (!request.budget.empty()) options.expectations = expectations_of(read_budget(request.budget));
+  if (!request.budget.empty()) options.expectations = report::expectations_of(report::read_budget(request.budget));
   if (!request.kernel_name.empty()) {
-    options.keep_kernel = [filter = NameFilter(request.kernel_name)](const auto& name) { return filter.matches(name); };
+    options.keep_kernel = [filter = config::NameFilter(request.kernel_name)](const auto& name) {
+      return filter.matches(name);
+    };
   }
-  Report report = analyze_files(distinct_profiles(request.inputs), options);
+  report::Report report = report::analyze_files(distinct_profiles(request.inputs), options);
   if (options.keep_kernel && report.kernels.empty()) {
     throw std::runtime_error(fmt::format(
         "--kernel-name: no kernel matches \"{}\". Give a function's whole name, or regex:PATTERN for a part of it.",
@@ -66,17 +68,17 @@ fs::path default_page(const ReportRequest& request) {
 }
 
 void write_report(const ReportRequest& request) {
-  const Report report = analyze(request);
+  const report::Report report = analyze(request);
   const std::string format = request.output.format();
   if (format == "html") {
     const std::string page = request.output.file_or(default_page(request));
-    return publish_page(report, page, !request.quiet && page != "-");
+    return report::publish_page(report, page, !request.quiet && page != "-");
   }
-  write_output(request.output.file_or("-"), [&](std::ostream& out) {
-    if (format == "text") return render_text(report, out, request.output.style());
-    if (format == "json") return render_json(report, out);
-    if (format == "csv") return render_csv(report, out);
-    render_trace(report, out);
+  report::write_output(request.output.file_or("-"), [&](std::ostream& out) {
+    if (format == "text") return report::render_text(report, out, request.output.style());
+    if (format == "json") return report::render_json(report, out);
+    if (format == "csv") return report::render_csv(report, out);
+    report::render_trace(report, out);
   });
 }
 
@@ -98,4 +100,4 @@ void add_report_command(CLI::App& app) {
   report->callback([request] { write_report(*request); });
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

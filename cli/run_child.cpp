@@ -14,7 +14,7 @@
 
 #include "cli/group_signal_probe.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
 constexpr int not_executable_status = 126;
@@ -118,4 +118,4 @@ int pass_on(const Outcome& outcome) {
   return killed_status_base + outcome.signal;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::cli {
 
 struct Outcome {
   bool started = true;  // if not, the user has been told why
@@ -21,4 +21,4 @@ int pass_on(const Outcome& outcome);
 // Becomes the program. Returns, with a shell's status for that, only if it cannot be started.
 int become(const std::vector<std::string>& command);
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

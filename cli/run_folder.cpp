@@ -9,15 +9,15 @@
 #include <csignal>
 #include <cstdlib>
 
-#include "collectors/gpu_problem.h"
 #include "base/messages.h"
+#include "collectors/gpu_problem.h"
 #include "config/job/identity.h"
-#include "config/output/output_folder.h"
 #include "config/job/process_tree.h"
+#include "config/output/output_folder.h"
 #include "profile/profile_file.h"
 #include "report/render/publish.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
 namespace fs = std::filesystem;
@@ -26,7 +26,7 @@ constexpr const char* wrapper_members = ".wrappers";
 
 // Writes about as much as the smallest profile.
 std::error_code try_writing(const fs::path& folder) {
-  const fs::path probe = folder / (".probe." + process_address());
+  const fs::path probe = folder / (".probe." + config::process_address());
   const int file = open(probe.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
   if (file < 0) return {errno, std::generic_category()};
   const auto size_limit_action = std::signal(SIGXFSZ, SIG_IGN);
@@ -50,7 +50,7 @@ bool is_complete(const fs::path& profile) {
   }
 }
 
-std::string why_no_profile(const Settings& settings, bool ranks_may_be_remote) {
+std::string why_no_profile(const config::Settings& settings, bool ranks_may_be_remote) {
   const char* who = settings.ranks.empty() ? "no process" : "no process among those that --ranks chose";
   if (ranks_may_be_remote) {
     return fmt::format(
@@ -58,19 +58,19 @@ std::string why_no_profile(const Settings& settings, bool ranks_may_be_remote) {
         "`dramlens doctor` checks a host, and `dramlens report` merges folders",
         who);
   }
-  const std::string problem = gpu_problem();
+  const std::string problem = collectors::gpu_problem();
   return problem.empty() ? fmt::format("{} used a GPU. Check that the command runs a CUDA program", who) : problem;
 }
 
 }  // namespace
 
-RunFolder::RunFolder(const fs::path& output, std::optional<Job> job) : m_job(std::move(job)) {
-  const std::string own_name = lineage().front().unique_name();
+RunFolder::RunFolder(const fs::path& output, std::optional<config::Job> job) : m_job(std::move(job)) {
+  const std::string own_name = config::lineage().front().unique_name();
   std::error_code error;
   m_output_existed = fs::exists(output, error);
-  m_path = output / (m_job ? job_run_id(*m_job) : own_name);
+  m_path = output / (m_job ? config::job_run_id(*m_job) : own_name);
   try {
-    if (m_job) m_path = join_job_folder(m_path, wrapper_members, *m_job, own_name);
+    if (m_job) m_path = config::join_job_folder(m_path, wrapper_members, *m_job, own_name);
     members().enter();
     error = try_writing(m_path);
     if (error) leave();
@@ -79,7 +79,7 @@ RunFolder::RunFolder(const fs::path& output, std::optional<Job> job) : m_job(std
   }
   if (!error) return;
   remove_traces();
-  throw OutputError(output, error);
+  throw config::OutputError(output, error);
 }
 
 void RunFolder::remove_traces() const {
@@ -88,8 +88,8 @@ void RunFolder::remove_traces() const {
   if (!m_output_existed) rmdir(m_path.parent_path().c_str());
 }
 
-RunMembers RunFolder::members() const {
-  return RunMembers(m_path / wrapper_members);
+config::RunMembers RunFolder::members() const {
+  return config::RunMembers(m_path / wrapper_members);
 }
 
 void RunFolder::leave() const {
@@ -101,20 +101,22 @@ bool RunFolder::is_last_to_leave() const {
   try {
     leave();
     if (!m_job) return true;
-    return members().is_deserted(m_job->size.value_or(0)) && members().take_report_duty(profiles_in(m_path).size());
+    return members().is_deserted(m_job->size.value_or(0)) &&
+           members().take_report_duty(config::profiles_in(m_path).size());
   } catch (const fs::filesystem_error& failure) {
-    throw OutputError(m_path.parent_path(), failure.code());
+    throw config::OutputError(m_path.parent_path(), failure.code());
   }
 }
 
-void RunFolder::finish(const Outcome& outcome, const Settings& settings, bool ranks_may_be_remote) const {
-  if (!fs::exists(m_path)) throw OutputError(m_path.string() + " was deleted during the run, so there is no report.");
+void RunFolder::finish(const Outcome& outcome, const config::Settings& settings, bool ranks_may_be_remote) const {
+  if (!fs::exists(m_path))
+    throw config::OutputError(m_path.string() + " was deleted during the run, so there is no report.");
   if (!is_last_to_leave()) return;
-  const std::vector<fs::path> profiles = profiles_in(m_path);
+  const std::vector<fs::path> profiles = config::profiles_in(m_path);
   // When the disk fills up under the program, the library says so.
   const bool cut_short = profiles.empty() || !std::all_of(profiles.begin(), profiles.end(), is_complete);
   if (cut_short && outcome.signal == 0 && try_writing(m_path)) return;
-  if (!profiles.empty()) return publish_report(profiles, m_path.parent_path(), !settings.quiet);
+  if (!profiles.empty()) return report::publish_report(profiles, m_path.parent_path(), !settings.quiet);
   remove_traces();
   if (!outcome.started) return;
   const bool has_old_report = fs::exists(m_path.parent_path() / "report.html");
@@ -122,4 +124,4 @@ void RunFolder::finish(const Outcome& outcome, const Settings& settings, bool ra
                    has_old_report ? " The report.html that is there is an earlier run's." : ""));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

@@ -13,7 +13,7 @@
 
 #include "base/text.h"
 
-namespace dramlens {
+namespace dramlens::cli {
 namespace {
 
 using Words = std::vector<std::string>;
@@ -129,4 +129,4 @@ Words forward_variables(Launcher launcher, Words command, const Words& variables
   return command;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

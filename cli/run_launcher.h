@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::cli {
 
 enum class Launcher {
   none,  // or one that needs no help
@@ -20,4 +20,4 @@ Launcher recognize_launcher(const std::string& program);
 std::vector<std::string> forward_variables(Launcher launcher, std::vector<std::string> command,
                                            const std::vector<std::string>& variables);
 
-}  // namespace dramlens
+}  // namespace dramlens::cli

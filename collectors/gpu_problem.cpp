@@ -5,7 +5,7 @@
 
 #include <cstdlib>
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 std::string gpu_problem() {
   unsetenv("CUDA_INJECTION64_PATH");
@@ -19,4 +19,4 @@ std::string gpu_problem() {
   return fmt::format("CUDA does not start (error {}). `dramlens doctor` looks for the cause", result);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

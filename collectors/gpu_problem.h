@@ -2,9 +2,9 @@
 
 #include <string>
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 // Empty if this machine has a GPU that CUDA can use. Builds without the CUDA Toolkit have this too.
 std::string gpu_problem();
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

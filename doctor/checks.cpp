@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <cmath>
 
-#include "doctor/peer_findings.h"
 #include "base/units.h"
+#include "doctor/peer_findings.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 namespace {
 
 constexpr int oldest_cuda = 12060;
@@ -38,7 +38,7 @@ bool any_notice(const MachineFacts& facts, std::string_view id) {
 }
 
 Check check_driver(const MachineFacts& facts) {
-  const SoftwareFacts& software = facts.software;
+  const collectors::SoftwareFacts& software = facts.software;
   if (software.toolkit_version == 0) {
     return {"driver", Status::failed, "This dramlens was built without CUDA, so it only reads and imports profiles.",
             "Install the CUDA Toolkit and build dramlens again."};
@@ -58,7 +58,7 @@ Check check_driver(const MachineFacts& facts) {
           "Update the driver, or build dramlens with a Toolkit (12.6 Update 2 or newer) that this driver supports."};
 }
 
-Check check_cupti(const SoftwareFacts& software) {
+Check check_cupti(const collectors::SoftwareFacts& software) {
   if (!software.cupti_problem.empty()) {
     return {
         "cupti", Status::failed, "CUPTI cannot be used: " + software.cupti_problem,
@@ -101,7 +101,7 @@ Check check_dcgm(const MachineFacts& facts) {
 
 Check check_mps(const MachineFacts& facts) {
   constexpr const char* remedy = "Stop it while you profile: echo quit | nvidia-cuda-mps-control";
-  if (std::ranges::any_of(facts.gpus, &GpuFacts::mps)) {
+  if (std::ranges::any_of(facts.gpus, &collectors::GpuFacts::mps)) {
     return {"mps", counted_bytes(facts) ? Status::warning : Status::failed,
             "Programs run under MPS, where CUPTI does not support counting.", remedy};
   }
@@ -147,7 +147,7 @@ Check check_self_test(const SelfTest& test) {
           "memory: try again on an idle GPU."};
 }
 
-std::vector<Check> check_gpu(const GpuFacts& gpu, const std::vector<SelfTest>& self_tests) {
+std::vector<Check> check_gpu(const collectors::GpuFacts& gpu, const std::vector<SelfTest>& self_tests) {
   const Device& device = gpu.device;
   std::vector<Check> checks{
       check_architecture(device),
@@ -178,7 +178,7 @@ Diagnosis diagnose(MachineFacts facts) {
   std::vector<Check> checks{check_driver(facts)};
   if (facts.software.toolkit_version != 0) checks.push_back(check_cupti(facts.software));
   if (!facts.gpus.empty()) checks.insert(checks.end(), {check_permission(facts), check_dcgm(facts), check_mps(facts)});
-  for (const GpuFacts& gpu : facts.gpus)
+  for (const collectors::GpuFacts& gpu : facts.gpus)
     std::ranges::move(check_gpu(gpu, facts.self_tests), std::back_inserter(checks));
 
   const bool can_profile = std::ranges::count(checks, Status::failed, &Check::status) == 0;
@@ -186,4 +186,4 @@ Diagnosis diagnose(MachineFacts facts) {
   return {std::move(facts), std::move(checks), std::move(findings), can_profile};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

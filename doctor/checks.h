@@ -2,9 +2,9 @@
 
 #include "doctor/diagnosis.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 
 // Concludes from the facts alone; reads and runs nothing.
 Diagnosis diagnose(MachineFacts facts);
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

@@ -13,7 +13,7 @@
 #include <system_error>
 #include <thread>
 
-namespace dramlens {
+namespace dramlens::doctor {
 namespace {
 
 using namespace std::chrono_literals;
@@ -100,4 +100,4 @@ ChildResult run_with_deadline(const std::vector<std::string>& command,
   return result;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

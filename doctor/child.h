@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::doctor {
 
 struct ChildResult {
   std::string output;   // stdout and stderr together
@@ -17,4 +17,4 @@ struct ChildResult {
 ChildResult run_with_deadline(const std::vector<std::string>& command,
                               const std::map<std::string, std::string>& variables, std::chrono::seconds limit);
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

@@ -8,7 +8,7 @@
 #include "collectors/machine/inventory.h"
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 
 struct HostFacts {
   std::string driver_version;               // of the kernel module
@@ -35,9 +35,9 @@ struct SelfTest {
 
 struct MachineFacts {
   HostFacts host;
-  SoftwareFacts software;
-  std::vector<GpuFacts> gpus;
-  std::vector<PeerLink> links;
+  collectors::SoftwareFacts software;
+  std::vector<collectors::GpuFacts> gpus;
+  std::vector<collectors::PeerLink> links;
   std::vector<SelfTest> self_tests;
 };
 
@@ -70,13 +70,13 @@ inline const char* to_string(Status status) {
   return names[static_cast<int>(status)];
 }
 
-inline const char* to_string(Iommu mode) {
+inline const char* to_string(collectors::Iommu mode) {
   constexpr const char* names[] = {"unknown", "off", "passthrough", "translating"};
   return names[static_cast<int>(mode)];
 }
 
-inline const char* acs_state(const PciPath& path) {
+inline const char* acs_state(const collectors::PciPath& path) {
   return !path.redirecting_bridges.empty() ? "redirecting" : path.acs_known ? "off" : "unknown";
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

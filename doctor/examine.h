@@ -6,7 +6,7 @@
 
 #include "doctor/diagnosis.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 
 struct Examination {
   std::vector<int> gpus;  // empty means all
@@ -20,4 +20,4 @@ MachineFacts examine_machine(const Examination& examination);
 constexpr const char* probe_flag = "--internal-probe";
 void run_probe(const std::vector<std::string>& words);
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

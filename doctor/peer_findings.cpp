@@ -8,10 +8,10 @@
 
 #include "base/units.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 namespace {
 
-using Links = std::vector<PeerLink>;
+using Links = std::vector<collectors::PeerLink>;
 using Pairs = std::vector<std::pair<int, int>>;
 
 // A healthy peer copy takes 1 to 4 us, and one staged through the host 10 to 25 us.
@@ -20,18 +20,18 @@ constexpr double suspect_latency_ratio = 5;
 constexpr double suspect_bandwidth_ratio = 0.5;
 constexpr double suspect_bytes_per_second = 1e9;  // when there is nothing to compare with
 
-bool has_slow_latency(const PeerLink& link) {
+bool has_slow_latency(const collectors::PeerLink& link) {
   return link.on.latency_ns.value_or(0) >
          std::max(suspect_latency_ns, suspect_latency_ratio * link.off.latency_ns.value_or(0));
 }
 
-bool has_low_bandwidth(const PeerLink& link) {
+bool has_low_bandwidth(const collectors::PeerLink& link) {
   const auto& off = link.off.bytes_per_second;
   const auto& on = link.on.bytes_per_second;
   return on && *on < (off ? suspect_bandwidth_ratio * *off : suspect_bytes_per_second);
 }
 
-bool is_slow(const PeerLink& link) {
+bool is_slow(const collectors::PeerLink& link) {
   return link.can_access.value_or(true) && (has_slow_latency(link) || has_low_bandwidth(link));
 }
 
@@ -44,7 +44,7 @@ Links links_where(const Links& links, Predicate predicate) {
 
 Pairs pairs_of(const Links& links) {
   std::set<std::pair<int, int>> pairs;
-  for (const PeerLink& link : links) pairs.emplace(std::minmax(link.from, link.to));
+  for (const collectors::PeerLink& link : links) pairs.emplace(std::minmax(link.from, link.to));
   return {pairs.begin(), pairs.end()};
 }
 
@@ -57,11 +57,11 @@ std::string name_pairs(const Pairs& pairs) {
   return names;
 }
 
-using Field = std::optional<double> CopySpeed::*;
+using Field = std::optional<double> collectors::CopySpeed::*;
 
-std::optional<double> median_of(const Links& links, CopySpeed PeerLink::*mode, Field field) {
+std::optional<double> median_of(const Links& links, collectors::CopySpeed collectors::PeerLink::*mode, Field field) {
   std::vector<double> values;
-  for (const PeerLink& link : links) {
+  for (const collectors::PeerLink& link : links) {
     if (const auto& value = link.*mode.*field) values.push_back(*value);
   }
   if (values.empty()) return std::nullopt;
@@ -77,12 +77,14 @@ std::string compare(const char* subject, const Links& slow, const Links& healthy
                     std::string (*format)(double)) {
   if (slow.empty()) return {};
   std::vector<std::string> others;
-  if (const auto off = median_of(slow, &PeerLink::off, field)) others.push_back(format(*off) + " with it off");
-  if (const auto rest = median_of(healthy, &PeerLink::on, field)) {
+  if (const auto off = median_of(slow, &collectors::PeerLink::off, field))
+    others.push_back(format(*off) + " with it off");
+  if (const auto rest = median_of(healthy, &collectors::PeerLink::on, field)) {
     others.push_back(format(*rest) + " on the other pairs");
   }
-  return fmt::format(" {} {} with peer access on{}{}.", subject, format(*median_of(slow, &PeerLink::on, field)),
-                     others.empty() ? "" : ", against ", fmt::join(others, " and "));
+  return fmt::format(" {} {} with peer access on{}{}.", subject,
+                     format(*median_of(slow, &collectors::PeerLink::on, field)), others.empty() ? "" : ", against ",
+                     fmt::join(others, " and "));
 }
 
 // What sysfs shows for the GPUs of some pairs.
@@ -97,15 +99,15 @@ struct Suspects {
   [[nodiscard]] bool acs() const { return !examined || acs_unknown || !redirecting_bridges.empty(); }
 };
 
-Suspects suspects_for(const Pairs& pairs, const std::vector<GpuFacts>& gpus) {
+Suspects suspects_for(const Pairs& pairs, const std::vector<collectors::GpuFacts>& gpus) {
   Suspects suspects;
-  for (const GpuFacts& gpu : gpus) {
+  for (const collectors::GpuFacts& gpu : gpus) {
     const int ordinal = gpu.device.ordinal;
     if (std::ranges::none_of(pairs, [&](auto pair) { return pair.first == ordinal || pair.second == ordinal; }))
       continue;
     suspects.examined = true;
-    if (gpu.pci.iommu == Iommu::translating) suspects.translated_gpus.insert(ordinal);
-    suspects.iommu_unknown |= gpu.pci.iommu == Iommu::unknown;
+    if (gpu.pci.iommu == collectors::Iommu::translating) suspects.translated_gpus.insert(ordinal);
+    suspects.iommu_unknown |= gpu.pci.iommu == collectors::Iommu::unknown;
     suspects.acs_unknown |= !gpu.pci.acs_known;
     suspects.redirecting_bridges.insert(gpu.pci.redirecting_bridges.begin(), gpu.pci.redirecting_bridges.end());
   }
@@ -166,25 +168,28 @@ std::vector<PeerFinding> judge_peer_links(const MachineFacts& facts) {
                         remedy(suspects, facts.host.virtual_machine)});
   };
 
-  const auto corrupts = [](const PeerLink& link) { return link.on.intact == false || link.off.intact == false; };
+  const auto corrupts = [](const collectors::PeerLink& link) {
+    return link.on.intact == false || link.off.intact == false;
+  };
   add("p2p-corrupt", links_where(facts.links, corrupts), "delivered wrong data",
       " Results of programs that use these GPUs together cannot be trusted.");
 
   const Links slow = links_where(facts.links, is_slow);
-  const Links healthy =
-      links_where(facts.links, [](const PeerLink& link) { return link.can_access.value_or(true) && !is_slow(link); });
+  const Links healthy = links_where(
+      facts.links, [](const collectors::PeerLink& link) { return link.can_access.value_or(true) && !is_slow(link); });
   add("p2p-slow", slow, "are far too slow",
-      compare("A small copy takes", links_where(slow, has_slow_latency), healthy, &CopySpeed::latency_ns,
+      compare("A small copy takes", links_where(slow, has_slow_latency), healthy, &collectors::CopySpeed::latency_ns,
               format_duration) +
-          compare("A large copy moves", links_where(slow, has_low_bandwidth), healthy, &CopySpeed::bytes_per_second,
-                  format_bandwidth));
+          compare("A large copy moves", links_where(slow, has_low_bandwidth), healthy,
+                  &collectors::CopySpeed::bytes_per_second, format_bandwidth));
 
   // A probe that fails before peer access is on, say on a GPU whose memory is full, says nothing about the link.
-  const Links failed = links_where(
-      facts.links, [](const PeerLink& link) { return !link.problem.empty() && link.off.intact.has_value(); });
+  const Links failed = links_where(facts.links, [](const collectors::PeerLink& link) {
+    return !link.problem.empty() && link.off.intact.has_value();
+  });
   add("p2p-failed", failed, "failed with peer access on",
       failed.empty() ? "" : fmt::format(" The cause: {}.", failed[0].problem));
   return findings;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

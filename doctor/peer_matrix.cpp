@@ -9,7 +9,7 @@
 #include "report/import/input_text.h"
 #include "report/import/numbers.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 namespace {
 
 enum class Quantity { access, latency, bandwidth, two_way_bandwidth };
@@ -49,7 +49,7 @@ std::vector<int> parse_heading(const std::vector<std::string_view>& words) {
   std::vector<int> gpus;
   if (words.empty() || (lower_case(words[0]) != "gpu" && !words[0].starts_with('D'))) return gpus;
   for (size_t i = 1; i < words.size(); ++i) {
-    const std::optional<uint32_t> gpu = parse_whole(words[i]);
+    const std::optional<uint32_t> gpu = report::parse_whole(words[i]);
     if (!gpu) return {};
     gpus.push_back(static_cast<int>(*gpu));
   }
@@ -58,15 +58,15 @@ std::vector<int> parse_heading(const std::vector<std::string_view>& words) {
 
 void add_row(Matrix& matrix, const std::vector<std::string_view>& words, size_t line) {
   const int gpu = matrix.gpus[matrix.rows.size()];
-  if (parse_whole(words[0]) != static_cast<uint32_t>(gpu) || words.size() != matrix.gpus.size() + 1) {
-    throw InputError(line, fmt::format("expected the row of GPU {}, with {} figures", gpu, matrix.gpus.size()));
+  if (report::parse_whole(words[0]) != static_cast<uint32_t>(gpu) || words.size() != matrix.gpus.size() + 1) {
+    throw report::InputError(line, fmt::format("expected the row of GPU {}, with {} figures", gpu, matrix.gpus.size()));
   }
   std::vector<double>& row = matrix.rows.emplace_back();
   for (size_t i = 1; i < words.size(); ++i) {
     // The test prints two decimals, so at most one of these readings succeeds.
-    std::optional<double> value = parse_decimal(words[i], DecimalMark::point);
-    if (!value) value = parse_decimal(words[i], DecimalMark::comma);
-    if (!value) throw InputError(line, fmt::format("{} is not a number", excerpt(words[i])));
+    std::optional<double> value = report::parse_decimal(words[i], report::DecimalMark::point);
+    if (!value) value = report::parse_decimal(words[i], report::DecimalMark::comma);
+    if (!value) throw report::InputError(line, fmt::format("{} is not a number", report::excerpt(words[i])));
     row.push_back(*value);
   }
 }
@@ -75,31 +75,33 @@ Matrices read_matrices(std::string_view text) {
   Matrices matrices;
   Matrix* open = nullptr;
   for (size_t line_number = 1; !text.empty(); ++line_number) {
-    std::string_view line = take_line(text);
+    std::string_view line = report::take_line(text);
     line.remove_prefix(std::min(line.find_first_not_of("> "), line.size()));  // quoted in a mail or a forum
     const std::vector<std::string_view> words = words_of(line);
     if (const std::optional<Title> title = parse_title(line)) {
       const auto [entry, added] = matrices.try_emplace(*title, Matrix{line_number});
       if (!added) {
-        throw InputError(line_number, fmt::format("this matrix is also on line {}, so the file holds two runs. Put "
-                                                  "each in a file of its own",
-                                                  entry->second.line));
+        throw report::InputError(line_number,
+                                 fmt::format("this matrix is also on line {}, so the file holds two runs. Put "
+                                             "each in a file of its own",
+                                             entry->second.line));
       }
       open = &entry->second;
     } else if (open && open->gpus.empty()) {
       open->gpus = parse_heading(words);
-    } else if (open && !open->is_complete() && !words.empty() && parse_whole(words[0])) {
+    } else if (open && !open->is_complete() && !words.empty() && report::parse_whole(words[0])) {
       add_row(*open, words, line_number);
     }
   }
   for (const auto& [title, matrix] : matrices) {
-    if (!matrix.is_complete()) throw InputError(matrix.line, "this matrix lacks its heading or some of its rows");
+    if (!matrix.is_complete())
+      throw report::InputError(matrix.line, "this matrix lacks its heading or some of its rows");
   }
   return matrices;
 }
 
-void store(PeerLink& link, Title title, double value) {
-  CopySpeed& speed = title.peer_access ? link.on : link.off;
+void store(collectors::PeerLink& link, Title title, double value) {
+  collectors::CopySpeed& speed = title.peer_access ? link.on : link.off;
   if (title.quantity == Quantity::access) {
     link.can_access = value != 0;
   } else if (title.quantity == Quantity::latency) {
@@ -111,33 +113,34 @@ void store(PeerLink& link, Title title, double value) {
 
 }  // namespace
 
-std::vector<PeerLink> read_peer_matrix(std::string bytes) {
-  Matrices matrices = read_matrices(decode_text(std::move(bytes)));
+std::vector<collectors::PeerLink> read_peer_matrix(std::string bytes) {
+  Matrices matrices = read_matrices(report::decode_text(std::move(bytes)));
   if (matrices.contains({Quantity::bandwidth, true})) {
     std::erase_if(matrices, [](const auto& entry) { return entry.first.quantity == Quantity::two_way_bandwidth; });
   }
   if (std::ranges::none_of(matrices, [](const auto& entry) {
         return entry.first.peer_access && entry.first.quantity != Quantity::access;
       })) {
-    throw InputError("found no \"P2P=Enabled\" latency or bandwidth matrix, as p2pBandwidthLatencyTest prints");
+    throw report::InputError("found no \"P2P=Enabled\" latency or bandwidth matrix, as p2pBandwidthLatencyTest prints");
   }
 
-  std::map<std::pair<int, int>, PeerLink> by_pair;
+  std::map<std::pair<int, int>, collectors::PeerLink> by_pair;
   for (const auto& [title, matrix] : matrices) {
     for (size_t row = 0; row < matrix.gpus.size(); ++row) {
       for (size_t column = 0; column < matrix.gpus.size(); ++column) {
         const int from = matrix.gpus[row];
         const int to = matrix.gpus[column];
         if (from == to) continue;
-        store(by_pair.try_emplace({from, to}, PeerLink{from, to}).first->second, title, matrix.rows[row][column]);
+        store(by_pair.try_emplace({from, to}, collectors::PeerLink{from, to}).first->second, title,
+              matrix.rows[row][column]);
       }
     }
   }
-  if (by_pair.empty()) throw InputError("the test saw only one GPU, so there is no pair to judge");
-  std::vector<PeerLink> links;
+  if (by_pair.empty()) throw report::InputError("the test saw only one GPU, so there is no pair to judge");
+  std::vector<collectors::PeerLink> links;
   links.reserve(by_pair.size());
   for (auto& [pair, link] : by_pair) links.push_back(std::move(link));
   return links;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

@@ -6,11 +6,11 @@
 
 #include "doctor/diagnosis.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 
 constexpr size_t max_peer_matrix_bytes = size_t{4} << 20;
 
 // `bytes` are the file's, in any encoding. Throws InputError.
-std::vector<PeerLink> read_peer_matrix(std::string bytes);
+std::vector<collectors::PeerLink> read_peer_matrix(std::string bytes);
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

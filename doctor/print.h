@@ -6,9 +6,9 @@
 #include "doctor/diagnosis.h"
 #include "report/render/text_layout.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 
-std::string diagnosis_text(const Diagnosis& diagnosis, const TextStyle& style = {});
+std::string diagnosis_text(const Diagnosis& diagnosis, const report::TextStyle& style = {});
 std::string diagnosis_json(const Diagnosis& diagnosis);
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

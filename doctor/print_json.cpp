@@ -1,23 +1,23 @@
 #include "doctor/print.h"
 #include "report/render/json_model.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 namespace {
 
 constexpr int diagnosis_format = 1;
 
 template <typename Value>
-Json or_null(const std::optional<Value>& value) {
-  return value ? Json(*value) : Json();
+report::Json or_null(const std::optional<Value>& value) {
+  return value ? report::Json(*value) : report::Json();
 }
 
 // For facts in which zero or an empty text means unknown.
 template <typename Value>
-Json if_known(const Value& value) {
-  return value == Value{} ? Json() : Json(value);
+report::Json if_known(const Value& value) {
+  return value == Value{} ? report::Json() : report::Json(value);
 }
 
-Json check_json(const Check& check) {
+report::Json check_json(const Check& check) {
   return {{"id", check.id},
           {"gpu", or_null(check.gpu)},
           {"status", to_string(check.status)},
@@ -25,10 +25,10 @@ Json check_json(const Check& check) {
           {"remedy", if_known(check.remedy)}};
 }
 
-Json gpu_json(const GpuFacts& gpu) {
+report::Json gpu_json(const collectors::GpuFacts& gpu) {
   const Device& device = gpu.device;
-  Json attributes = Json::object();
-  for (const Attribute& attribute : gpu.attributes) attributes[attribute.name] = attribute.value;
+  report::Json attributes = report::Json::object();
+  for (const collectors::Attribute& attribute : gpu.attributes) attributes[attribute.name] = attribute.value;
   return {{"gpu", device.ordinal},
           {"name", device.name},
           {"uuid", device.uuid},
@@ -50,24 +50,24 @@ Json gpu_json(const GpuFacts& gpu) {
           {"attributes", attributes}};
 }
 
-Json figure_json(const SelfTestFigure& figure) {
+report::Json figure_json(const SelfTestFigure& figure) {
   return {{"name", figure.name}, {"expected", figure.expected}, {"measured", figure.measured}};
 }
 
-Json self_test_json(const SelfTest& test) {
+report::Json self_test_json(const SelfTest& test) {
   return {{"gpu", test.gpu},
-          {"figures", array_of(test.figures, figure_json)},
-          {"noise_bytes", test.figures.empty() ? Json() : Json(test.noise_bytes)},
+          {"figures", report::array_of(test.figures, figure_json)},
+          {"noise_bytes", test.figures.empty() ? report::Json() : report::Json(test.noise_bytes)},
           {"problem", if_known(test.problem)}};
 }
 
-Json speed_json(const CopySpeed& speed) {
+report::Json speed_json(const collectors::CopySpeed& speed) {
   return {{"latency_ns", or_null(speed.latency_ns)},
           {"bytes_per_second", or_null(speed.bytes_per_second)},
           {"intact", or_null(speed.intact)}};
 }
 
-Json link_json(const PeerLink& link) {
+report::Json link_json(const collectors::PeerLink& link) {
   return {{"from", link.from},
           {"to", link.to},
           {"can_access", or_null(link.can_access)},
@@ -76,7 +76,7 @@ Json link_json(const PeerLink& link) {
           {"problem", if_known(link.problem)}};
 }
 
-Json peer_finding_json(const PeerFinding& finding) {
+report::Json peer_finding_json(const PeerFinding& finding) {
   return {{"id", finding.id}, {"pairs", finding.pairs}, {"text", finding.text}, {"next_step", finding.next_step}};
 }
 
@@ -84,20 +84,20 @@ Json peer_finding_json(const PeerFinding& finding) {
 
 std::string diagnosis_json(const Diagnosis& diagnosis) {
   const MachineFacts& facts = diagnosis.facts;
-  const Json versions{{"dramlens", DRAMLENS_VERSION},
-                      {"driver", if_known(facts.host.driver_version)},
-                      {"driver_cuda", if_known(facts.software.driver_cuda_version)},
-                      {"toolkit", if_known(facts.software.toolkit_version)},
-                      {"cupti_api", if_known(facts.software.cupti_api_version)}};
-  const Json document{{"format", diagnosis_format},
-                      {"can_profile", or_null(diagnosis.can_profile)},
-                      {"versions", versions},
-                      {"checks", array_of(diagnosis.checks, check_json)},
-                      {"findings", array_of(diagnosis.findings, peer_finding_json)},
-                      {"gpus", array_of(facts.gpus, gpu_json)},
-                      {"self_tests", array_of(facts.self_tests, self_test_json)},
-                      {"links", array_of(facts.links, link_json)}};
-  return document.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+  const report::Json versions{{"dramlens", DRAMLENS_VERSION},
+                              {"driver", if_known(facts.host.driver_version)},
+                              {"driver_cuda", if_known(facts.software.driver_cuda_version)},
+                              {"toolkit", if_known(facts.software.toolkit_version)},
+                              {"cupti_api", if_known(facts.software.cupti_api_version)}};
+  const report::Json document{{"format", diagnosis_format},
+                              {"can_profile", or_null(diagnosis.can_profile)},
+                              {"versions", versions},
+                              {"checks", report::array_of(diagnosis.checks, check_json)},
+                              {"findings", report::array_of(diagnosis.findings, peer_finding_json)},
+                              {"gpus", report::array_of(facts.gpus, gpu_json)},
+                              {"self_tests", report::array_of(facts.self_tests, self_test_json)},
+                              {"links", report::array_of(facts.links, link_json)}};
+  return document.dump(2, ' ', false, report::Json::error_handler_t::replace) + "\n";
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

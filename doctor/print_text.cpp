@@ -5,27 +5,28 @@
 #include <map>
 #include <set>
 
-#include "doctor/print.h"
 #include "base/units.h"
+#include "doctor/print.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 namespace {
 
-std::string heading(const std::string& text, const TextStyle& style) {
-  return "\n" + style.paint(text, Ink::bold) + "\n";
+std::string heading(const std::string& text, const report::TextStyle& style) {
+  return "\n" + style.paint(text, report::Ink::bold) + "\n";
 }
 
-std::string check_lines(const Check& check, const TextStyle& style) {
-  constexpr std::array inks{Ink::green, Ink::dim, Ink::yellow, Ink::red};
+std::string check_lines(const Check& check, const report::TextStyle& style) {
+  constexpr std::array inks{report::Ink::green, report::Ink::dim, report::Ink::yellow, report::Ink::red};
   const std::string status = fmt::format("  {:8}", to_string(check.status));
   const std::string lead = fmt::format("{}{:17}", status, check.id);
-  std::string lines = wrap(check.text, lead, style.width);
+  std::string lines = report::wrap(check.text, lead, style.width);
   lines.replace(0, status.size(), style.paint(status, inks.at(static_cast<size_t>(check.status))));
-  if (!check.remedy.empty()) lines += wrap("Remedy: " + check.remedy, std::string(lead.size(), ' '), style.width);
+  if (!check.remedy.empty())
+    lines += report::wrap("Remedy: " + check.remedy, std::string(lead.size(), ' '), style.width);
   return lines;
 }
 
-std::string checks_of(const Diagnosis& diagnosis, std::optional<int> gpu, const TextStyle& style) {
+std::string checks_of(const Diagnosis& diagnosis, std::optional<int> gpu, const report::TextStyle& style) {
   std::string text;
   for (const Check& check : diagnosis.checks) {
     if (check.gpu == gpu) text += check_lines(check, style);
@@ -33,10 +34,10 @@ std::string checks_of(const Diagnosis& diagnosis, std::optional<int> gpu, const 
   return text;
 }
 
-std::string inventory_of(const GpuFacts& gpu, const TextStyle& style) {
+std::string inventory_of(const collectors::GpuFacts& gpu, const report::TextStyle& style) {
   const Device& device = gpu.device;
   const auto exact = [](int64_t bytes) { return format_count(static_cast<double>(bytes)) + " B"; };
-  TextTable table("ll");
+  report::TextTable table("ll");
   table.add({"UUID", device.uuid});
   table.add({"PCI address",
              fmt::format("{} (IOMMU {}, ACS {})", device.pci_address, to_string(gpu.pci.iommu), acs_state(gpu.pci))});
@@ -47,26 +48,27 @@ std::string inventory_of(const GpuFacts& gpu, const TextStyle& style) {
   table.add({"L2 persistence", fmt::format("at most {}, in windows of at most {}", exact(device.max_persisting_bytes),
                                            exact(device.max_window_bytes))});
   std::string limits;
-  for (const Attribute& attribute : gpu.attributes) limits += fmt::format("{}={} ", attribute.name, attribute.value);
-  return table.render(2, style) + wrap(limits, "  ", style.width);
+  for (const collectors::Attribute& attribute : gpu.attributes)
+    limits += fmt::format("{}={} ", attribute.name, attribute.value);
+  return table.render(2, style) + report::wrap(limits, "  ", style.width);
 }
 
-using CellText = std::function<std::optional<std::string>(const PeerLink&)>;
+using CellText = std::function<std::optional<std::string>(const collectors::PeerLink&)>;
 
 // Empty if no link has such a figure.
-std::string matrix_of(const std::vector<PeerLink>& links, const std::string& title, const CellText& cell_text,
-                      const TextStyle& style) {
+std::string matrix_of(const std::vector<collectors::PeerLink>& links, const std::string& title,
+                      const CellText& cell_text, const report::TextStyle& style) {
   std::set<int> gpus;
   std::map<std::pair<int, int>, std::string> cells;
-  for (const PeerLink& link : links) {
+  for (const collectors::PeerLink& link : links) {
     gpus.insert({link.from, link.to});
     if (const auto text = cell_text(link)) cells[{link.from, link.to}] = *text;
   }
   if (cells.empty()) return {};
-  TextTable table(std::string(gpus.size() + 1, 'r'));
+  report::TextTable table(std::string(gpus.size() + 1, 'r'));
   std::vector<std::string> row{"from \\ to"};
   for (const int to : gpus) row.push_back(std::to_string(to));
-  table.add(row, Ink::dim);
+  table.add(row, report::Ink::dim);
   for (const int from : gpus) {
     row = {std::to_string(from)};
     for (const int to : gpus) row.push_back(cells.try_emplace({from, to}, "-").first->second);
@@ -75,56 +77,58 @@ std::string matrix_of(const std::vector<PeerLink>& links, const std::string& tit
   return heading(title, style) + table.render(2, style);
 }
 
-std::string peer_section(const Diagnosis& diagnosis, const TextStyle& style) {
-  const std::vector<PeerLink>& links = diagnosis.facts.links;
+std::string peer_section(const Diagnosis& diagnosis, const report::TextStyle& style) {
+  const std::vector<collectors::PeerLink>& links = diagnosis.facts.links;
   const auto scaled = [](std::optional<double> value, double unit) {
     return value ? std::optional(fmt::format("{:.2f}", *value / unit)) : std::nullopt;
   };
-  const auto access = [](const PeerLink& link) {
+  const auto access = [](const collectors::PeerLink& link) {
     return link.can_access ? std::optional<std::string>(*link.can_access ? "yes" : "no") : std::nullopt;
   };
   std::string text = matrix_of(links, "Peer access", access, style);
-  for (const auto mode : {&PeerLink::off, &PeerLink::on}) {
-    const std::string suffix = mode == &PeerLink::on ? ", peer access on" : ", peer access off";
+  for (const auto mode : {&collectors::PeerLink::off, &collectors::PeerLink::on}) {
+    const std::string suffix = mode == &collectors::PeerLink::on ? ", peer access on" : ", peer access off";
     text += matrix_of(
-        links, "Latency in us" + suffix, [&](const PeerLink& link) { return scaled((link.*mode).latency_ns, 1e3); },
-        style);
+        links, "Latency in us" + suffix,
+        [&](const collectors::PeerLink& link) { return scaled((link.*mode).latency_ns, 1e3); }, style);
     text += matrix_of(
         links, "Bandwidth in GB/s" + suffix,
-        [&](const PeerLink& link) { return scaled((link.*mode).bytes_per_second, 1e9); }, style);
+        [&](const collectors::PeerLink& link) { return scaled((link.*mode).bytes_per_second, 1e9); }, style);
   }
-  for (const PeerLink& link : links) {
+  for (const collectors::PeerLink& link : links) {
     if (link.problem.empty()) continue;
-    text += wrap(fmt::format("GPU {} to {} was not fully measured: {}.", link.from, link.to, link.problem), "  ",
-                 style.width);
+    text += report::wrap(fmt::format("GPU {} to {} was not fully measured: {}.", link.from, link.to, link.problem),
+                         "  ", style.width);
   }
   for (const PeerFinding& finding : diagnosis.findings) {
-    text += "\n" + style.paint(finding.id, Ink::red) + "\n" + wrap(finding.text, "  ", style.width) +
-            wrap("Remedy: " + finding.next_step, "  ", style.width);
+    text += "\n" + style.paint(finding.id, report::Ink::red) + "\n" + report::wrap(finding.text, "  ", style.width) +
+            report::wrap("Remedy: " + finding.next_step, "  ", style.width);
   }
-  const auto judged = [](const PeerLink& link) {
+  const auto judged = [](const collectors::PeerLink& link) {
     return link.can_access.value_or(true) && (link.on.latency_ns || link.on.bytes_per_second);
   };
   if (diagnosis.findings.empty() && std::ranges::any_of(links, judged)) text += "\nPeer-to-peer copies are healthy.\n";
-  if (!links.empty() && std::ranges::all_of(links, [](const PeerLink& link) { return link.can_access == false; })) {
+  if (!links.empty() &&
+      std::ranges::all_of(links, [](const collectors::PeerLink& link) { return link.can_access == false; })) {
     text += "\nNo pair has peer access, so copies between GPUs go through the host.\n";
   }
   return text;
 }
 
-std::string verdict(const Diagnosis& diagnosis, const TextStyle& style) {
-  if (!*diagnosis.can_profile) return style.paint("Profiling will not work until the failed checks pass.", Ink::red);
+std::string verdict(const Diagnosis& diagnosis, const report::TextStyle& style) {
+  if (!*diagnosis.can_profile)
+    return style.paint("Profiling will not work until the failed checks pass.", report::Ink::red);
   const bool tested = !diagnosis.facts.self_tests.empty();
   return style.paint(tested ? "Profiling works." : "Nothing stands against profiling; the self-test would confirm it.",
-                     Ink::green);
+                     report::Ink::green);
 }
 
 }  // namespace
 
-std::string diagnosis_text(const Diagnosis& diagnosis, const TextStyle& style) {
+std::string diagnosis_text(const Diagnosis& diagnosis, const report::TextStyle& style) {
   std::string text;
   if (!diagnosis.checks.empty()) text += heading("This machine", style) + checks_of(diagnosis, std::nullopt, style);
-  for (const GpuFacts& gpu : diagnosis.facts.gpus) {
+  for (const collectors::GpuFacts& gpu : diagnosis.facts.gpus) {
     text += heading(fmt::format("GPU {}: {}", gpu.device.ordinal, gpu.device.name), style);
     text += inventory_of(gpu, style) + "\n" + checks_of(diagnosis, gpu.device.ordinal, style);
   }
@@ -133,4 +137,4 @@ std::string diagnosis_text(const Diagnosis& diagnosis, const TextStyle& style) {
   return text.erase(0, 1);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

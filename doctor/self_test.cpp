@@ -4,17 +4,17 @@
 
 #include "collectors/machine/gpu_access.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 
-SelfTest read_self_test(int gpu, const Report& report) {
-  constexpr double array_bytes = self_test_words * sizeof(uint32_t);
+SelfTest read_self_test(int gpu, const report::Report& report) {
+  constexpr double array_bytes = collectors::self_test_words * sizeof(uint32_t);
   SelfTest test{.gpu = gpu, .notices = report.notices};
   std::string reason = "The profile does not hold the test's kernel.";
-  for (const KernelReport& kernel : report.kernels) {
-    if (kernel.name != self_test_kernel) continue;
-    const Figure& read = kernel.cold.dram_read;
-    const Figure& written = kernel.cold.dram_write;
-    const Figure& deferred = kernel.deferred_write;
+  for (const report::KernelReport& kernel : report.kernels) {
+    if (kernel.name != collectors::self_test_kernel) continue;
+    const report::Figure& read = kernel.cold.dram_read;
+    const report::Figure& written = kernel.cold.dram_write;
+    const report::Figure& deferred = kernel.deferred_write;
     if (read.value && written.value && deferred.value) {
       test.figures = {{"DRAM reads", 2 * array_bytes, *read.value},
                       {"DRAM writes", array_bytes, *written.value + *deferred.value}};
@@ -28,4 +28,4 @@ SelfTest read_self_test(int gpu, const Report& report) {
   return test;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

@@ -4,16 +4,16 @@
 #include <charconv>
 #include <fstream>
 
-#include "config/job/process_tree.h"
 #include "base/text.h"
+#include "config/job/process_tree.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 namespace {
 
 namespace fs = std::filesystem;
 
 std::string first_line_of(const fs::path& file) {
-  const std::string text = read_small_file(file);
+  const std::string text = config::read_small_file(file);
   return text.substr(0, text.find('\n'));
 }
 
@@ -65,14 +65,16 @@ void find_daemons(const fs::path& root, HostFacts& facts) {
   std::ranges::sort(facts.mps);
 }
 
-Iommu iommu_mode(const fs::path& root, const fs::path& device) {
+collectors::Iommu iommu_mode(const fs::path& root, const fs::path& device) {
   std::error_code error;
   if (fs::exists(device / "iommu_group", error)) {
     const std::string type = first_line_of(device / "iommu_group/type");  // since Linux 5.11
-    return type == "identity" ? Iommu::passthrough : type.starts_with("DMA") ? Iommu::translating : Iommu::unknown;
+    return type == "identity"        ? collectors::Iommu::passthrough
+           : type.starts_with("DMA") ? collectors::Iommu::translating
+                                     : collectors::Iommu::unknown;
   }
   // A container may hide the group, so only an empty list of IOMMUs shows that there is none.
-  return fs::is_empty(root / "sys/class/iommu", error) && !error ? Iommu::off : Iommu::unknown;
+  return fs::is_empty(root / "sys/class/iommu", error) && !error ? collectors::Iommu::off : collectors::Iommu::unknown;
 }
 
 // Whether a bridge's ACS redirects peer traffic; nothing if its configuration space is cut short, as it is for all
@@ -116,20 +118,21 @@ HostFacts read_host_facts(const fs::path& root) {
   return facts;
 }
 
-PciPath read_pci_path(const fs::path& root, const std::string& address) {
+collectors::PciPath read_pci_path(const fs::path& root, const std::string& address) {
   std::string name = lower_case(address);
   while (name.starts_with('0') && name.find(':') > 4) name.erase(0, 1);
   std::error_code error;
   const fs::path device = fs::canonical(root / "sys/bus/pci/devices" / name, error);
   if (error || !is_pci_function(name)) return {};
 
-  PciPath path{.iommu = iommu_mode(root, device), .acs_known = is_pci_function(device.parent_path().filename())};
+  collectors::PciPath path{.iommu = iommu_mode(root, device),
+                           .acs_known = is_pci_function(device.parent_path().filename())};
   for (fs::path bridge = device.parent_path(); is_pci_function(bridge.filename()); bridge = bridge.parent_path()) {
-    const std::optional<bool> redirects = acs_redirects(read_small_file(bridge / "config"));
+    const std::optional<bool> redirects = acs_redirects(config::read_small_file(bridge / "config"));
     if (!redirects) path.acs_known = false;
     if (redirects.value_or(false)) path.redirecting_bridges.push_back(bridge.filename());
   }
   return path;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

@@ -6,11 +6,11 @@
 
 #include "doctor/diagnosis.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 
 HostFacts read_host_facts(const std::filesystem::path& root);
 
 // `address` is like "0000:3b:00.0", in either case, with a domain of any width.
-PciPath read_pci_path(const std::filesystem::path& root, const std::string& address);
+collectors::PciPath read_pci_path(const std::filesystem::path& root, const std::string& address);
 
-}  // namespace dramlens
+}  // namespace dramlens::doctor

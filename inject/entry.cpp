@@ -23,6 +23,6 @@ namespace {
 
 // The driver calls this from cuInit.
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
-  dramlens::Session::start();
+  dramlens::inject::Session::start();
   return 1;
 }

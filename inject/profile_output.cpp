@@ -5,7 +5,7 @@
 #include "base/messages.h"
 #include "report/render/publish.h"
 
-namespace dramlens {
+namespace dramlens::inject {
 
 void ProfileOutput::set_versions(const std::string& driver, const std::string& cuda, const std::string& cupti) {
   const std::lock_guard lock(m_mutex);
@@ -25,12 +25,12 @@ bool ProfileOutput::write(bool is_last) {
   changes->process = m_process;
   try {
     if (!m_writer) {
-      m_file = claim_profile_path(m_settings.output, m_process);
+      m_file = config::claim_profile_path(m_settings.output, m_process);
       m_writer = std::make_unique<ProfileWriter>(m_file);
     }
     m_writer->commit(*changes);
     return true;
-  } catch (const OutputError& error) {
+  } catch (const config::OutputError& error) {
     tell(std::string(error.what()) + " The program runs on without profiling.");
   } catch (const ProfileError& error) {
     tell(std::string(error.what()) + ". Free some space, or choose another folder with -o. The program runs on.");
@@ -44,14 +44,14 @@ bool ProfileOutput::commit() {
   return write(false);
 }
 
-void ProfileOutput::close(Ending ending) {
+void ProfileOutput::close(config::Ending ending) {
   const std::lock_guard lock(m_mutex);
   const bool has_profile = write(true) && m_writer;
   m_is_closed = true;
   m_writer.reset();
   if (!has_profile) return;
-  const auto profiles = profiles_to_report(m_file, m_process, ending);
-  if (!profiles.empty()) publish_report(profiles, report_folder(m_file), !m_settings.quiet);
+  const auto profiles = config::profiles_to_report(m_file, m_process, ending);
+  if (!profiles.empty()) report::publish_report(profiles, config::report_folder(m_file), !m_settings.quiet);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::inject

@@ -4,34 +4,34 @@
 #include <memory>
 #include <mutex>
 
-#include "config/output/output_folder.h"
 #include "config/options/settings.h"
-#include "record/store/recorder.h"
+#include "config/output/output_folder.h"
 #include "profile/profile_file.h"
+#include "record/store/recorder.h"
 
-namespace dramlens {
+namespace dramlens::inject {
 
 class ProfileOutput {
  public:
-  ProfileOutput(const Settings& settings, Process process, Recorder& recorder)
+  ProfileOutput(const config::Settings& settings, Process process, record::Recorder& recorder)
       : m_settings(settings), m_process(std::move(process)), m_recorder(recorder) {}
 
   void set_versions(const std::string& driver, const std::string& cuda, const std::string& cupti);
   // The file is made when there is first something to put in it. False, after one message, if it cannot be written.
   bool commit();
   // Marks the profile complete, and writes the report if that falls to this process.
-  void close(Ending ending);
+  void close(config::Ending ending);
 
  private:
   bool write(bool is_last);
 
-  const Settings& m_settings;
+  const config::Settings& m_settings;
   Process m_process;
-  Recorder& m_recorder;
+  record::Recorder& m_recorder;
   std::mutex m_mutex;
   std::filesystem::path m_file;
   std::unique_ptr<ProfileWriter> m_writer;
   bool m_is_closed = false;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::inject

@@ -6,15 +6,15 @@
 
 #include <cstdlib>
 
+#include "base/broken_pipes_ignored.h"
+#include "base/own_thread.h"
+#include "base/text.h"
 #include "collectors/cuda/device_facts.h"
 #include "collectors/cuda/nvml.h"
-#include "config/job/identity.h"
-#include "base/text.h"
-#include "base/broken_pipes_ignored.h"
 #include "collectors/hooks/hooks.h"
-#include "base/own_thread.h"
+#include "config/job/identity.h"
 
-namespace dramlens {
+namespace dramlens::inject {
 namespace {
 
 using namespace std::chrono_literals;
@@ -25,15 +25,15 @@ std::atomic<Session*> this_session = nullptr;
 
 }  // namespace
 
-Session::Session(Settings chosen, const Process& process)
+Session::Session(config::Settings chosen, const Process& process)
     : settings(std::move(chosen)),
       recorder(tell),
       times(recorder, shapes, process.start_unix_ns,
             [this](int ordinal, const Launch& work) {
-              SampleShares* shares = ordinal >= 0 && ordinal < max_devices ? m_shares[ordinal].load() : nullptr;
+              record::SampleShares* shares = ordinal >= 0 && ordinal < max_devices ? m_shares[ordinal].load() : nullptr;
               if (shares != nullptr) shares->add_work(work);
             }),
-      selection(settings, Clock::now()),
+      selection(settings, record::Clock::now()),
       m_start_unix_ns(process.start_unix_ns),
       m_output(settings, process, recorder) {
   m_budget.limit_seconds = settings.study_budget_s;
@@ -44,8 +44,8 @@ void Session::start() noexcept {
   if (has_started.test_and_set()) return;
   try {
     const OwnCalls own;
-    Settings settings = settings_from_environment();
-    Process process = identify_process();
+    config::Settings settings = config::settings_from_environment();
+    Process process = config::identify_process();
     if (!settings.profiles_rank(process.rank)) return;
     process.mode = to_string(settings.mode);
     process.settings = settings.as_typed;
@@ -64,8 +64,8 @@ void Session::connect() {
   program.threads.tools_may_start_threads();
   try {
     const OwnThreads own;
-    install_hooks();
-    m_activity.emplace([this](std::span<const ActivityRecord> records) {
+    collectors::install_hooks();
+    m_activity.emplace([this](std::span<const record::ActivityRecord> records) {
       if (this_session != nullptr) times.consume(records);
     });
   } catch (const Problem& problem) {
@@ -90,48 +90,49 @@ Session* Session::active() {
 Session::DeviceState& Session::device_state(int ordinal) {
   const auto found = m_devices.find(ordinal);
   if (found != m_devices.end()) return found->second;
-  Device device = describe_device(ordinal);
+  Device device = collectors::describe_device(ordinal);
   if (profiles(device)) device.id = recorder.add_device(device);
   return m_devices.emplace(ordinal, DeviceState{device}).first->second;
 }
 
-std::shared_ptr<Context> Session::context(CUcontext handle) {
+std::shared_ptr<collectors::Context> Session::context(CUcontext handle) {
   if (handle == nullptr) return nullptr;
   if (const auto found = contexts.find(handle); found != contexts.end()) return found->second;
-  const CurrentContext current(handle);
+  const collectors::CurrentContext current(handle);
   CUdevice ordinal = 0;
-  check(driver().cuCtxGetDevice(&ordinal));
+  collectors::check(collectors::driver().cuCtxGetDevice(&ordinal));
   // Handlers run last to first. This one is later than the CUDA runtime's, so the context will still be there.
   if (m_devices.empty()) std::atexit(end_at_exit);
   // Pools and mappings serve every context on a GPU, and waiting replays know of the earlier ones only.
   settle();
   ++program.contexts[ordinal];
-  const Services services{settings, program, recorder, times, *m_activity};
-  return contexts[handle] = std::make_shared<Context>(services, cubins, handle, device_state(ordinal).device);
+  const collectors::Services services{settings, program, recorder, times, *m_activity};
+  return contexts[handle] =
+             std::make_shared<collectors::Context>(services, cubins, handle, device_state(ordinal).device);
 }
 
 bool Session::profiles(const Device& device) const {
   return settings.devices.empty() || std::ranges::count(settings.devices, device.ordinal) > 0;
 }
 
-void Session::prepare(Context& context, bool is_profiled) {
+void Session::prepare(collectors::Context& context, bool is_profiled) {
   if (m_has_ended) return;
   // Tracing costs a launch 1 us, and switching it 130 us.
   m_unprofiled_in_a_row = is_profiled ? 0 : m_unprofiled_in_a_row + 1;
   if (is_profiled) m_activity->set_wanted(true);
-  if (m_unprofiled_in_a_row == 256 && settings.mode != Mode::sample) m_activity->set_wanted(false);
+  if (m_unprofiled_in_a_row == 256 && settings.mode != config::Mode::sample) m_activity->set_wanted(false);
   if (!is_profiled || context.is_instrumented()) return;
   DeviceState& state = device_state(context.device.ordinal);
   if (state.is_given_up || program.captures != 0) return;
-  if (settings.mode == Mode::sample) return start_sampling(state);
+  if (settings.mode == config::Mode::sample) return start_sampling(state);
   if (!m_has_lost_track) instrument(context);
 }
 
-void Session::instrument(Context& context) {
+void Session::instrument(collectors::Context& context) {
   context.instrument(m_budget);
   for (const auto& [handle, other] : contexts) {
     if (other.get() == &context || &other->device != &context.device) continue;
-    other->direct([&gpu_of = *other](LaunchScheduler& scheduler) {
+    other->direct([&gpu_of = *other](record::LaunchScheduler& scheduler) {
       gpu_of.gpu().look_for_others();
       scheduler.release();
     });
@@ -141,9 +142,9 @@ void Session::instrument(Context& context) {
 void Session::start_sampling(DeviceState& state) {
   try {
     if (!state.sampling) {
-      state.device.chip = chip_name(state.device.ordinal);
+      state.device.chip = collectors::chip_name(state.device.ordinal);
       recorder.set_chip(state.device.id, state.device.chip);
-      state.sampling = std::make_unique<Sampling>(state.device, settings, recorder, m_start_unix_ns);
+      state.sampling = std::make_unique<collectors::Sampling>(state.device, settings, recorder, m_start_unix_ns);
       m_shares.at(state.device.ordinal) = &state.sampling->shares();
       std::atexit(end_at_exit);
     }
@@ -155,7 +156,8 @@ void Session::start_sampling(DeviceState& state) {
 }
 
 void Session::settle() {
-  for (const auto& [handle, context] : contexts) context->direct([](LaunchScheduler& scheduler) { scheduler.settle(); });
+  for (const auto& [handle, context] : contexts)
+    context->direct([](record::LaunchScheduler& scheduler) { scheduler.settle(); });
 }
 
 // exit() destroys its thread's objects before it runs any handler, and so before CUPTI's own static objects go.
@@ -198,11 +200,11 @@ void Session::give_up_device(int ordinal, const std::string& notice_id, const st
 void Session::lose_track(const std::string& cause) noexcept {
   try {
     const std::lock_guard lock(gate);
-    if (std::exchange(m_has_lost_track, true) || settings.mode == Mode::sample) return;
+    if (std::exchange(m_has_lost_track, true) || settings.mode == config::Mode::sample) return;
     recorder.notice("lost-track",
                     "launches are only timed from here on, because " + cause + " --mode sample may work.");
     for (const auto& [handle, context] : contexts) {
-      context->direct([](LaunchScheduler& scheduler) { scheduler.forget_replays(); });
+      context->direct([](record::LaunchScheduler& scheduler) { scheduler.forget_replays(); });
       context->remove_instruments();
     }
   } catch (...) {  // NOLINT(bugprone-empty-catch): nothing may leave a callback.
@@ -215,14 +217,14 @@ void Session::watch() {
       std::unique_lock lock(m_watchdog_mutex);
       if (m_watchdog_wake.wait_for(lock, 25ms, [this] { return m_is_exiting; })) return;
     }
-    if (selection.is_duration_over()) return end(Ending::duration_over);
+    if (selection.is_duration_over()) return end(config::Ending::duration_over);
     tick();
     if (!m_has_looked_for_users || ticks % 80 == 0) look_for_other_users();
-    if (Clock::now() < m_next_commit) continue;
-    m_next_commit = Clock::now() + 250ms;
+    if (record::Clock::now() < m_next_commit) continue;
+    m_next_commit = record::Clock::now() + 250ms;
     collect_times(false);
     show_study_progress();
-    if (!m_output.commit()) end(Ending::duration_over);
+    if (!m_output.commit()) end(config::Ending::duration_over);
   }
 }
 
@@ -230,7 +232,7 @@ void Session::tick() {
   const std::unique_lock lock(gate, 10ms);
   if (!lock) return;
   for (const auto& [handle, context] : contexts) {
-    context->direct([&context = *context](LaunchScheduler& scheduler) {
+    context->direct([&context = *context](record::LaunchScheduler& scheduler) {
       context.gpu().look_for_others();
       scheduler.tick();
     });
@@ -247,10 +249,11 @@ void Session::look_for_other_users() {
   }
   if (devices.empty()) return;
   if (!std::exchange(m_has_looked_for_users, true)) {
-    m_output.set_versions(nvml_driver_version(), driver_cuda_version(), cupti().version);
+    m_output.set_versions(collectors::nvml_driver_version(), collectors::driver_cuda_version(),
+                          collectors::cupti().version);
   }
   for (Device& device : devices) {
-    if (!note_other_users(device)) continue;
+    if (!collectors::note_other_users(device)) continue;
     recorder.set_other_users(device);
     const std::unique_lock lock(gate, 10ms);
     if (lock) m_devices.at(device.ordinal).device.other_processes = device.other_processes;
@@ -260,7 +263,7 @@ void Session::look_for_other_users() {
 void Session::collect_times(bool is_last) {
   m_activity->flush(is_last);
   times.end_round(is_last);
-  for (SampleShares* shares : m_shares) {
+  for (record::SampleShares* shares : m_shares) {
     if (shares != nullptr) shares->end_round(is_last);
   }
 }
@@ -272,14 +275,14 @@ void Session::show_study_progress() {
   if (!settings.quiet) show_progress(is_long ? fmt::format("studying kernels, {} so far", studies) : "");
 }
 
-void Session::end(Ending ending) {
+void Session::end(config::Ending ending) {
   if (m_activity && !m_is_ending.exchange(true)) {
     if (!m_has_looked_for_users) look_for_other_users();
     {
       const std::lock_guard lock(gate);
       for (const auto& [handle, context] : contexts) {
-        if (ending == Ending::process_exit) {
-          context->direct([](LaunchScheduler& scheduler) { scheduler.forget_replays(program_was_ending); });
+        if (ending == config::Ending::process_exit) {
+          context->direct([](record::LaunchScheduler& scheduler) { scheduler.forget_replays(program_was_ending); });
         }
         context->await_last_work();
       }
@@ -289,7 +292,7 @@ void Session::end(Ending ending) {
     }
     collect_times(true);
     const std::lock_guard lock(gate);
-    if (ending == Ending::duration_over) m_activity->set_wanted(false);
+    if (ending == config::Ending::duration_over) m_activity->set_wanted(false);
   }
   show_progress("");
   m_output.close(ending);
@@ -308,10 +311,10 @@ void Session::end_at_exit() {
     }
     session->m_watchdog_wake.notify_all();
     if (session->m_watchdog.joinable()) session->m_watchdog.join();
-    session->end(Ending::process_exit);
+    session->end(config::Ending::process_exit);
   } catch (const std::exception& error) {
     tell(error.what());
   }
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::inject

@@ -6,11 +6,11 @@
 #include <map>
 
 #include "collectors/cuda/graph.h"
+#include "collectors/cupti/sampling.h"
 #include "inject/profile_output.h"
 #include "record/store/selection.h"
-#include "collectors/cupti/sampling.h"
 
-namespace dramlens {
+namespace dramlens::inject {
 
 class Session {
  public:
@@ -19,11 +19,11 @@ class Session {
   // Null before the start, after the end and in a forked child.
   static Session* active();
 
-  const Settings settings;
-  Recorder recorder;
-  ShapeTable shapes{recorder};
-  LaunchTimes times;
-  CubinIndex cubins;
+  const config::Settings settings;
+  record::Recorder recorder;
+  record::ShapeTable shapes{recorder};
+  record::LaunchTimes times;
+  record::CubinIndex cubins;
 
   // A hook has failed, so what dramlens knows of the program may be wrong. From here on, launches are only timed.
   void lose_track(const std::string& cause) noexcept;
@@ -31,17 +31,17 @@ class Session {
   // Held within a callback, never between two: while dramlens uses the GPU, other threads' calls wait here.
   // It guards all that follows.
   std::timed_mutex gate;
-  ProgramState program;
-  Selection selection;
-  std::unordered_map<CUgraphExec, Graph> graphs;
-  std::map<CUcontext, std::shared_ptr<Context>> contexts;
+  record::ProgramState program;
+  record::Selection selection;
+  std::unordered_map<CUgraphExec, collectors::Graph> graphs;
+  std::map<CUcontext, std::shared_ptr<collectors::Context>> contexts;
   std::unordered_map<uint64_t, size_t> graph_numbers;
 
   // Null for no context.
-  std::shared_ptr<Context> context(CUcontext handle);
+  std::shared_ptr<collectors::Context> context(CUcontext handle);
   bool profiles(const Device& device) const;
   // Before each piece of work: starts the counters or the sampling, and keeps activity tracing on while it is of use.
-  void prepare(Context& context, bool is_profiled);
+  void prepare(collectors::Context& context, bool is_profiled);
   bool is_timing() const { return m_activity->is_on(); }
 
   // Before the program changes something that waiting replays depend on.
@@ -55,34 +55,34 @@ class Session {
  private:
   struct DeviceState {
     Device device;
-    std::unique_ptr<Sampling> sampling;
+    std::unique_ptr<collectors::Sampling> sampling;
     bool is_given_up = false;
   };
   static constexpr int max_devices = 64;
 
-  Session(Settings chosen, const Process& process);
+  Session(config::Settings chosen, const Process& process);
   static void end_at_exit();
 
   void connect();
   DeviceState& device_state(int ordinal);
-  void instrument(Context& context);
+  void instrument(collectors::Context& context);
   void start_sampling(DeviceState& state);
   void watch();
   void tick();
   void look_for_other_users();
   void collect_times(bool is_last);
   void show_study_progress();
-  void end(Ending ending);
+  void end(config::Ending ending);
 
   int64_t m_start_unix_ns;
   ProfileOutput m_output;
-  std::optional<ActivityTracing> m_activity;
-  StudyBudget m_budget;
+  std::optional<collectors::ActivityTracing> m_activity;
+  record::StudyBudget m_budget;
   std::map<int, DeviceState> m_devices;
-  std::array<std::atomic<SampleShares*>, max_devices> m_shares{};
+  std::array<std::atomic<record::SampleShares*>, max_devices> m_shares{};
   unsigned m_unprofiled_in_a_row = 0;
   size_t m_shown_studies = 0;
-  Clock::time_point m_next_commit;
+  record::Clock::time_point m_next_commit;
   bool m_has_lost_track = false;
   std::atomic<bool> m_is_ending = false;
   std::atomic<bool> m_has_ended = false;
@@ -94,4 +94,4 @@ class Session {
   bool m_is_exiting = false;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::inject

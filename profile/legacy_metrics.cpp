@@ -7,9 +7,9 @@
 namespace dramlens {
 namespace {
 
-using Table = std::map<std::string, std::vector<LegacyTerm>, std::less<>>;
+using TermsByName = std::map<std::string, std::vector<LegacyTerm>, std::less<>>;
 
-void add_memory_metrics(Table& table, const std::string& direction) {
+void add_memory_metrics(TermsByName& table, const std::string& direction) {
   const std::string host_sectors = "lts__t_sectors_aperture_sysmem_op_" + direction + ".sum";
   table["dram_" + direction + "_bytes"] = {{"dram__bytes_" + direction + ".sum"}};
   table["dram_" + direction + "_transactions"] = {{"dram__sectors_" + direction + ".sum"}};
@@ -22,7 +22,7 @@ void add_memory_metrics(Table& table, const std::string& direction) {
 }
 
 // Tensor cores are left out, as they were by nvprof.
-void add_flop_metrics(Table& table, const std::string& precision, const std::string& opcode_prefix) {
+void add_flop_metrics(TermsByName& table, const std::string& precision, const std::string& opcode_prefix) {
   const auto executed = [&](const char* operation) {
     return "smsp__sass_thread_inst_executed_op_" + opcode_prefix + operation + "_pred_on.sum";
   };
@@ -31,8 +31,8 @@ void add_flop_metrics(Table& table, const std::string& precision, const std::str
   for (const char* operation : {"add", "mul", "fma"}) table[name + "_" + operation] = {{executed(operation)}};
 }
 
-Table make_table() {
-  Table table{
+TermsByName make_table() {
+  TermsByName table{
       {"achieved_occupancy", {{"sm__warps_active.avg.pct_of_peak_sustained_active", 0.01}}},
       {"gld_efficiency", {{"smsp__sass_average_data_bytes_per_sector_mem_global_op_ld.pct"}}},
       {"gst_efficiency", {{"smsp__sass_average_data_bytes_per_sector_mem_global_op_st.pct"}}},
@@ -53,8 +53,8 @@ Table make_table() {
 }
 
 // Never destroyed: the injected library reads it while the program exits.
-const Table& table() {
-  static const Table* const instance = new Table(make_table());
+const TermsByName& table() {
+  static const TermsByName* const instance = new TermsByName(make_table());
   return *instance;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 // What the SMs asked of L2 in one launch, from the best source that has it.
@@ -97,4 +97,4 @@ void Evidence::add(Evidence other) {
   overlapped.add(other.overlapped);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -6,7 +6,7 @@
 #include "profile/counters.h"
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // One value for each counter, in its own unit.
 struct Counts {
@@ -113,4 +113,4 @@ struct Evidence {
   void add(Evidence other);
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -10,7 +10,7 @@
 
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 enum class Basis { measured, derived, estimated };
 
@@ -219,4 +219,4 @@ struct Report {
   std::vector<LaunchEvent> events;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -10,7 +10,7 @@
 
 #include "profile/demangle.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 constexpr size_t comfortable_length = 64;
@@ -234,4 +234,4 @@ std::vector<std::string> entry_labels(const std::vector<KernelReport>& kernels) 
   return labels;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

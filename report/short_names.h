@@ -6,7 +6,7 @@
 
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // One short name for each demangled name. Names that differ get short names that differ.
 std::vector<std::string> shorten_names(const std::vector<std::string>& names);
@@ -19,4 +19,4 @@ std::string launch_label(const KernelReport& kernel);
 // Short names, with the launch shape and variant added where entries share a name.
 std::vector<std::string> entry_labels(const std::vector<KernelReport>& kernels);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

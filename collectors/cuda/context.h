@@ -6,11 +6,11 @@
 #include "collectors/cuda/kernel_launch.h"
 #include "record/study/launch_scheduler.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 class Context {
  public:
-  Context(const Services& services, const CubinIndex& cubins, CUcontext context, Device& its_device)
+  Context(const Services& services, const record::CubinIndex& cubins, CUcontext context, Device& its_device)
       : handle(context),
         device(its_device),
         kernels(context, its_device.ordinal, services.settings, cubins, services.program),
@@ -23,11 +23,11 @@ class Context {
   KernelLaunch entering_launch;  // of the callback that holds the gate; reused, to spare each launch the allocations
   std::optional<CUaccessPolicyWindow> persisting_window;  // of the latest launch that had one
 
-  ProgramState& program() const { return m_services.program; }
+  record::ProgramState& program() const { return m_services.program; }
 
   // A context gets its instruments with the first work that is profiled.
   bool is_instrumented() const { return m_instruments != nullptr; }
-  void instrument(StudyBudget& budget);
+  void instrument(record::StudyBudget& budget);
   ContextGpu& gpu() { return m_instruments->gpu; }
 
   // Calls `action` with the LaunchScheduler, if there is one, and with this context current.
@@ -51,12 +51,12 @@ class Context {
 
  private:
   struct Instruments {
-    Instruments(const Services& services, Context& context, StudyBudget& budget)
+    Instruments(const Services& services, Context& context, record::StudyBudget& budget)
         : gpu(services, context.handle, context.device, context.outstanding, context.persisting_window),
           scheduler(gpu, services.recorder, services.settings, budget) {}
 
     ContextGpu gpu;
-    LaunchScheduler scheduler;
+    record::LaunchScheduler scheduler;
   };
 
   void leak_instruments();
@@ -65,4 +65,4 @@ class Context {
   std::unique_ptr<Instruments> m_instruments;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -7,7 +7,7 @@
 #include "collectors/cuda/device_facts.h"
 #include "record/safety/process_probes.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 using namespace std::chrono_literals;
@@ -16,8 +16,8 @@ using namespace std::chrono_literals;
 constexpr uint64_t reserved_bytes = uint64_t{512} << 20U;
 
 // A larger pass makes Start and Stop rarer, but a range takes 0.7 MB of host memory and 0.6 ms to set up.
-size_t ranges_in_a_pass(Mode mode, bool is_shared) {
-  return mode == Mode::explain || is_shared ? 96 : 1024;
+size_t ranges_in_a_pass(config::Mode mode, bool is_shared) {
+  return mode == config::Mode::explain || is_shared ? 96 : 1024;
 }
 
 // The contexts of this process that hold a turn, which the gate guards.
@@ -28,7 +28,7 @@ std::vector<const ContextGpu*>& turn_holders() {
 
 }  // namespace
 
-class ContextGpu::OwnBlock final : public Block {
+class ContextGpu::OwnBlock final : public record::Block {
  public:
   OwnBlock(uint64_t bytes, uint64_t& held) : m_memory(bytes), m_bytes(bytes), m_held(held) { m_held += m_bytes; }
   ~OwnBlock() override { m_held -= m_bytes; }
@@ -72,17 +72,17 @@ void ContextGpu::leave() {
 bool ContextGpu::took_pageable_memory() const {
   return device_attribute(m_device.ordinal, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS) != 0 &&
          (device_attribute(m_device.ordinal, CU_DEVICE_ATTRIBUTE_PAGEABLE_MEMORY_ACCESS_USES_HOST_PAGE_TABLES) != 0 ||
-          has_pages_away_from_host());
+          record::has_pages_away_from_host());
 }
 
-HeldCounters ContextGpu::open_counters() {
-  const Settings& settings = m_services.settings;
+record::HeldCounters ContextGpu::open_counters() {
+  const config::Settings& settings = m_services.settings;
   if (!m_plan) {
     require_counter_support(m_device.ordinal);
     m_device.chip = chip_name(m_device.ordinal);
     m_services.recorder.set_chip(m_device.id, m_device.chip);
-    const CounterSets sets = settings.mode == Mode::explain ? study_sets(m_device.chip, settings.metrics)
-                                                            : single_pass_sets(m_device.chip, settings.metrics);
+    const CounterSets sets = settings.mode == config::Mode::explain ? study_sets(m_device.chip, settings.metrics)
+                                                                    : single_pass_sets(m_device.chip, settings.metrics);
     for (const Problem& problem : sets.problems) m_services.recorder.notice(problem.id, problem.what());
     m_plan.emplace(sets);
   }
@@ -97,7 +97,7 @@ HeldCounters ContextGpu::open_counters() {
     return nullptr;
   }
   turn_holders().push_back(this);
-  const auto give_back = [this](CounterSource* counters) {
+  const auto give_back = [this](record::CounterSource* counters) {
     delete counters;
     m_lock.end_turn();
     std::erase(turn_holders(), this);
@@ -148,8 +148,8 @@ void ContextGpu::unpin() {
 void ContextGpu::repin() {
   if (!m_persisting) return;
   const auto address = reinterpret_cast<uint64_t>(m_persisting->base_ptr);
-  const Allocation* allocation = m_services.program.memory.find(address);
-  if (allocation == nullptr || allocation->kind != MemoryKind::device) return;
+  const record::Allocation* allocation = m_services.program.memory.find(address);
+  if (allocation == nullptr || allocation->kind != record::MemoryKind::device) return;
   const uint64_t bytes = std::min<uint64_t>(m_persisting->num_bytes, m_services.program.memory.extent(address).bytes);
   kernels().sweep(address, bytes, &*m_persisting);
 }
@@ -179,7 +179,7 @@ bool ContextGpu::is_in_the_way_of(uint64_t bytes) {
   return false;
 }
 
-std::unique_ptr<Block> ContextGpu::allocate(uint64_t bytes) {
+std::unique_ptr<record::Block> ContextGpu::allocate(uint64_t bytes) {
   m_surely_free_bytes = 0;
   return std::make_unique<OwnBlock>(bytes, m_held_bytes);
 }
@@ -194,4 +194,4 @@ void ContextGpu::download(uint64_t address, std::span<std::byte> bytes) {
   finish();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -3,28 +3,28 @@
 
 #include <optional>
 
+#include "collectors/cuda/outstanding_work.h"
+#include "collectors/cuda/study_kernels.h"
 #include "collectors/cupti/activity.h"
 #include "collectors/cupti/range_counters.h"
-#include "collectors/cuda/study_kernels.h"
 #include "config/options/settings.h"
-#include "record/study/gpu_lock.h"
-#include "collectors/cuda/outstanding_work.h"
 #include "record/program/program_state.h"
 #include "record/store/launch_times.h"
 #include "record/study/gpu.h"
+#include "record/study/gpu_lock.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 // The parts of a session that its contexts use.
 struct Services {
-  const Settings& settings;
-  ProgramState& program;
-  Recorder& recorder;
-  LaunchTimes& times;
+  const config::Settings& settings;
+  record::ProgramState& program;
+  record::Recorder& recorder;
+  record::LaunchTimes& times;
   ActivityTracing& activity;
 };
 
-class ContextGpu final : public Gpu {
+class ContextGpu final : public record::Gpu {
  public:
   ContextGpu(const Services& services, CUcontext context, Device& device, OutstandingWork& outstanding,
              const std::optional<CUaccessPolicyWindow>& persisting_window);
@@ -34,7 +34,7 @@ class ContextGpu final : public Gpu {
   bool is_off_limits() const override { return m_services.program.captures != 0; }
   bool is_shared() const override { return m_is_shared; }
   bool took_pageable_memory() const override;
-  HeldCounters open_counters() override;
+  record::HeldCounters open_counters() override;
   void pause_timing(bool paused) override;
   void run_empty() override { kernels().run_empty(); }
   void sweep() override;
@@ -44,7 +44,7 @@ class ContextGpu final : public Gpu {
   void unpin() override;
   void repin() override;
   uint64_t spare_bytes() override;
-  std::unique_ptr<Block> allocate(uint64_t bytes) override;
+  std::unique_ptr<record::Block> allocate(uint64_t bytes) override;
   void upload(uint64_t address, std::span<const std::byte> bytes) override;
   void download(uint64_t address, std::span<std::byte> bytes) override;
 
@@ -70,15 +70,15 @@ class ContextGpu final : public Gpu {
   Device& m_device;
   OutstandingWork& m_outstanding;
   const std::optional<CUaccessPolicyWindow>& m_persisting;
-  GpuLock m_lock;
+  record::GpuLock m_lock;
   std::chrono::milliseconds m_turn_limit = std::chrono::seconds(20);
   bool m_is_shared = false;
   uint64_t m_held_bytes = 0;
   uint64_t m_surely_free_bytes = 0;
   std::optional<CounterPlan> m_plan;
   std::optional<StudyKernels> m_kernels;
-  std::unique_ptr<Block> m_scratch;
+  std::unique_ptr<record::Block> m_scratch;
   bool m_second_half = false;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

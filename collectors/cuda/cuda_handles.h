@@ -5,7 +5,7 @@
 
 #include "collectors/cuda/driver.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 template <class Handle, auto destroy>
 class Owned {
@@ -83,4 +83,4 @@ class RelaxedCapture {
   CUstreamCaptureMode m_mode = CU_STREAM_CAPTURE_MODE_RELAXED;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

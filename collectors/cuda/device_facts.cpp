@@ -10,7 +10,7 @@
 #include "collectors/cuda/driver.h"
 #include "collectors/cuda/nvml.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 std::string device_uuid(int ordinal) {
@@ -93,4 +93,4 @@ std::string driver_cuda_version() {
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

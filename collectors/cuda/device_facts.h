@@ -7,7 +7,7 @@
 
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 int device_attribute(int ordinal, CUdevice_attribute attribute);
 
@@ -21,4 +21,4 @@ bool note_other_users(Device& device);
 // The newest CUDA that the driver supports: "13.0".
 std::string driver_cuda_version();
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -4,7 +4,7 @@
 
 #include <filesystem>
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 Driver open_driver() {
@@ -36,4 +36,4 @@ void check(CUresult result, std::source_location where) {
                                           std::filesystem::path(where.file_name()).filename().string(), where.line()));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

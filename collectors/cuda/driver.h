@@ -85,7 +85,7 @@
   X(cuGraphMemsetNodeGetParams)             \
   X(cuGraphMemcpyNodeGetParams)
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 struct Driver {
   DRAMLENS_DRIVER_FUNCTIONS(DRAMLENS_DECLARE_FUNCTION)
@@ -97,4 +97,4 @@ const Driver& driver();
 // Throws the Problem "cuda-error" unless `result` is success.
 void check(CUresult result, std::source_location where = std::source_location::current());
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

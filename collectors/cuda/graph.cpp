@@ -6,7 +6,7 @@
 
 #include "collectors/cuda/replay_plan.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 // Leaves them as they are, and returns false, if they are not one chain.
@@ -37,10 +37,10 @@ const char* obstacle_of(CUgraphNodeType type) {
   }
 }
 
-bool is_device_memory(const MemoryMap& memory, CUmemorytype type, CUdeviceptr address) {
-  const Allocation* allocation = memory.find(address);
+bool is_device_memory(const record::MemoryMap& memory, CUmemorytype type, CUdeviceptr address) {
+  const record::Allocation* allocation = memory.find(address);
   return (type == CU_MEMORYTYPE_DEVICE || type == CU_MEMORYTYPE_UNIFIED) && allocation != nullptr &&
-         (allocation->kind == MemoryKind::device || allocation->kind == MemoryKind::variable);
+         (allocation->kind == record::MemoryKind::device || allocation->kind == record::MemoryKind::variable);
 }
 
 void run_memset(const CUDA_MEMSET_NODE_PARAMS& set, CUstream stream) {
@@ -51,7 +51,7 @@ void run_memset(const CUDA_MEMSET_NODE_PARAMS& set, CUstream stream) {
   if (set.elementSize == 4) run(driver().cuMemsetD2D32Async);
 }
 
-KernelNode describe(uint32_t index, const KernelLaunch& launch) {
+record::KernelNode describe(uint32_t index, const KernelLaunch& launch) {
   return {index,
           launch.kernel->name,
           launch.grid,
@@ -163,11 +163,11 @@ void Graph::set_enabled(CUgraphNode node, bool enabled) {
   if (Node* found = change(node)) found->enabled = enabled;
 }
 
-const ShapeKey& Graph::key(const MemoryMap& memory) {
+const record::ShapeKey& Graph::key(const record::MemoryMap& memory) {
   if (m_key) return *m_key;
-  Hash code = Hash().add(m_obstacle);
-  Hash geometry;
-  Hash arguments;
+  record::Hash code = record::Hash().add(m_obstacle);
+  record::Hash geometry;
+  record::Hash arguments;
   for (const Node& node : m_nodes) {
     code.add(node.work.index());
     geometry.add(node.enabled ? node.index : UINT64_MAX);
@@ -176,13 +176,13 @@ const ShapeKey& Graph::key(const MemoryMap& memory) {
       geometry.add(launch->geometry_hash());
       arguments.add(launch->arguments_hash(memory));
     } else if (const auto* child = std::get_if<Child>(&node.work)) {
-      const ShapeKey& of_child = (*child)->key(memory);
+      const record::ShapeKey& of_child = (*child)->key(memory);
       code.add(of_child.code);
       geometry.add(of_child.geometry);
       arguments.add(of_child.arguments);
     }
   }
-  return m_key.emplace(ShapeKey{code.value, geometry.value, arguments.value});
+  return m_key.emplace(record::ShapeKey{code.value, geometry.value, arguments.value});
 }
 
 bool Graph::has_kernel_that_passes_filter() const {
@@ -193,8 +193,8 @@ bool Graph::has_kernel_that_passes_filter() const {
   });
 }
 
-std::vector<KernelNode> Graph::kernel_nodes() const {
-  std::vector<KernelNode> nodes;
+std::vector<record::KernelNode> Graph::kernel_nodes() const {
+  std::vector<record::KernelNode> nodes;
   for (const Node& node : m_nodes) {
     if (!node.enabled) continue;
     if (const auto* launch = std::get_if<KernelLaunch>(&node.work)) {
@@ -206,12 +206,12 @@ std::vector<KernelNode> Graph::kernel_nodes() const {
   return nodes;
 }
 
-ReplayPlan Graph::plan_replay(Context& context, LaunchTimes& times, Id shape) const {
+record::ReplayPlan Graph::plan_replay(Context& context, record::LaunchTimes& times, Id shape) const {
   constexpr const char* leaves_device = "it has a node that copies or sets host memory or an array";
-  ReplayPlan plan = begin_replay_plan(context);
+  record::ReplayPlan plan = begin_replay_plan(context);
   if (!m_obstacle.empty()) plan.obstacle = m_obstacle;
   if (context.handle != m_context) plan.obstacle = "it was made in another context";
-  const MemoryMap& memory = context.program().memory;
+  const record::MemoryMap& memory = context.program().memory;
   CUstream stream = context.gpu().stream();
   for (const Node& node : m_nodes) {
     if (!plan.obstacle.empty()) break;
@@ -231,11 +231,11 @@ ReplayPlan Graph::plan_replay(Context& context, LaunchTimes& times, Id shape) co
           {.run = [copy = *copy, stream](const AddressRange*) { check(driver().cuMemcpy3DAsync(&copy, stream)); }});
     }
   }
-  if (plan.obstacle.empty() && std::ranges::count(plan.steps, 0, &Step::shape) == std::ssize(plan.steps)) {
+  if (plan.obstacle.empty() && std::ranges::count(plan.steps, 0, &record::Step::shape) == std::ssize(plan.steps)) {
     plan.obstacle = "it has no kernel nodes";
   }
   if (!plan.obstacle.empty()) plan.obstacle = "the graph has one ledger for all its nodes: " + plan.obstacle;
   return plan;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -8,7 +8,7 @@
 #include "collectors/cuda/kernel_launch.h"
 #include "record/store/shape_table.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 class Graph {
  public:
@@ -24,12 +24,12 @@ class Graph {
   void set_enabled(CUgraphNode node, bool enabled);
   void forbid_replay(const char* reason);
 
-  const ShapeKey& key(const MemoryMap& memory);
+  const record::ShapeKey& key(const record::MemoryMap& memory);
   bool has_kernel_that_passes_filter() const;
   // Those of child graphs too.
-  std::vector<KernelNode> kernel_nodes() const;
+  std::vector<record::KernelNode> kernel_nodes() const;
   // A chain of kernels, memsets and copies is replayed a node at a time. Others may need their nodes to overlap.
-  ReplayPlan plan_replay(Context& context, LaunchTimes& times, Id shape) const;
+  record::ReplayPlan plan_replay(Context& context, record::LaunchTimes& times, Id shape) const;
 
  private:
   using Child = std::unique_ptr<Graph>;
@@ -47,7 +47,7 @@ class Graph {
   CUcontext m_context;
   std::vector<Node> m_nodes;  // in the order they run, if they form a chain
   std::string m_obstacle;
-  std::optional<ShapeKey> m_key;
+  std::optional<record::ShapeKey> m_key;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

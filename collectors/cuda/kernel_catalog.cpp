@@ -3,10 +3,10 @@
 #include <utility>
 
 #include "collectors/cuda/cuda_handles.h"
-#include "record/store/hash.h"
 #include "profile/demangle.h"
+#include "record/store/hash.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 const std::shared_ptr<Kernel>& KernelCatalog::find(CUfunction handle) {
   std::shared_ptr<Kernel>& kernel = m_kernels[handle];
@@ -48,8 +48,12 @@ std::shared_ptr<Kernel> KernelCatalog::describe(CUfunction handle) {
     kernel->parameters.push_back(next);
   }
   kernel->code = m_cubins.find(name);
-  kernel->code_hash =
-      Hash().add(m_device).add(name).add(kernel->registers).add(kernel->code ? kernel->code->cubin_bytes : 0).value;
+  kernel->code_hash = record::Hash()
+                          .add(m_device)
+                          .add(name)
+                          .add(kernel->registers)
+                          .add(kernel->code ? kernel->code->cubin_bytes : 0)
+                          .value;
 
   // What it allocates, any later kernel can change.
   if (kernel->code && kernel->code->uses_heap) m_program.add_hazard("the program uses the device heap");
@@ -59,20 +63,21 @@ std::shared_ptr<Kernel> KernelCatalog::describe(CUfunction handle) {
   return kernel;
 }
 
-bool KernelCatalog::locate(CUmodule module, const std::vector<DeviceVariable>& variables) {
+bool KernelCatalog::locate(CUmodule module, const std::vector<record::DeviceVariable>& variables) {
   bool found_all = true;
-  for (const DeviceVariable& variable : variables) {
+  for (const record::DeviceVariable& variable : variables) {
     CUdeviceptr address = 0;
     size_t bytes = 0;
     if (driver().cuModuleGetGlobal(&address, &bytes, module, variable.name.c_str()) != CUDA_SUCCESS) {
       found_all = false;
       continue;
     }
-    m_program.memory.add({.range = {address, bytes},
-                          .kind = variable.managed ? MemoryKind::managed_variable : MemoryKind::variable,
-                          .device = m_device,
-                          .context = m_context,
-                          .name = demangle(variable.name)});
+    m_program.memory.add(
+        {.range = {address, bytes},
+         .kind = variable.managed ? record::MemoryKind::managed_variable : record::MemoryKind::variable,
+         .device = m_device,
+         .context = m_context,
+         .name = demangle(variable.name)});
   }
   return found_all;
 }
@@ -85,8 +90,9 @@ void KernelCatalog::locate_variables() {
     if (!found_a_list) m_unlocated.insert(kernel->module);
   }
   if (!std::exchange(m_has_unloaded_code, false)) return;
-  m_program.memory.remove_if([this](const Allocation& allocation) {
-    const bool is_variable = allocation.kind == MemoryKind::variable || allocation.kind == MemoryKind::managed_variable;
+  m_program.memory.remove_if([this](const record::Allocation& allocation) {
+    const bool is_variable =
+        allocation.kind == record::MemoryKind::variable || allocation.kind == record::MemoryKind::managed_variable;
     if (!is_variable || allocation.context != m_context) return false;
     CUdeviceptr base = 0;
     size_t bytes = 0;
@@ -97,7 +103,7 @@ void KernelCatalog::locate_variables() {
 
 void KernelCatalog::code_will_be_unloaded() {
   // Which modules go is not known, so ask while all of them can still answer.
-  if (m_settings.mode == Mode::explain && m_program.captures == 0) locate_variables();
+  if (m_settings.mode == config::Mode::explain && m_program.captures == 0) locate_variables();
   if (!m_first_of_new_modules.empty()) m_program.add_hazard("code was unloaded during a capture");
   m_first_of_new_modules.clear();
   m_kernels.clear();
@@ -106,4 +112,4 @@ void KernelCatalog::code_will_be_unloaded() {
   m_has_unloaded_code = true;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -11,7 +11,7 @@
 #include "record/code/cubin_index.h"
 #include "record/program/program_state.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 struct Kernel {
   struct Parameter {
@@ -28,14 +28,14 @@ struct Kernel {
   uint32_t static_shared_bytes = 0;
   uint32_t local_bytes = 0;
   std::vector<Parameter> parameters;
-  std::optional<KernelCode> code;
+  std::optional<record::KernelCode> code;
   uint32_t most_shared_bytes_replayed = 0;
 };
 
 class KernelCatalog {
  public:
-  KernelCatalog(CUcontext context, int device_ordinal, const Settings& settings, const CubinIndex& cubins,
-                ProgramState& program)
+  KernelCatalog(CUcontext context, int device_ordinal, const config::Settings& settings,
+                const record::CubinIndex& cubins, record::ProgramState& program)
       : m_context(context), m_device(device_ordinal), m_settings(settings), m_cubins(cubins), m_program(program) {}
 
   // `handle` is a CUfunction or a CUkernel. Null if the driver knows neither, in which case the launch will fail.
@@ -52,13 +52,13 @@ class KernelCatalog {
 
  private:
   std::shared_ptr<Kernel> describe(CUfunction handle);
-  bool locate(CUmodule module, const std::vector<DeviceVariable>& variables);
+  bool locate(CUmodule module, const std::vector<record::DeviceVariable>& variables);
 
   CUcontext m_context;
   int m_device;
-  const Settings& m_settings;
-  const CubinIndex& m_cubins;
-  ProgramState& m_program;
+  const config::Settings& m_settings;
+  const record::CubinIndex& m_cubins;
+  record::ProgramState& m_program;
   std::unordered_map<CUfunction, std::shared_ptr<Kernel>> m_kernels;
   std::unordered_set<CUmodule> m_modules;
   std::unordered_set<CUmodule> m_unlocated;
@@ -66,4 +66,4 @@ class KernelCatalog {
   bool m_has_unloaded_code = false;  // since the variables in the memory map were last checked
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -8,7 +8,7 @@
 #include "collectors/hooks/nvtx_memory_hooks.h"
 #include "record/store/hash.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 constexpr size_t word_bytes = sizeof(uint64_t);
@@ -58,12 +58,12 @@ void KernelLaunch::clear_attributes() {
 }
 
 uint64_t KernelLaunch::geometry_hash() const {
-  Hash hash = Hash().add(grid).add(block).add(dynamic_shared_bytes);
+  record::Hash hash = record::Hash().add(grid).add(block).add(dynamic_shared_bytes);
   if (has_persisting_window()) hash.add(window->num_bytes).add(static_cast<uint64_t>(1000 * window->hitRatio));
   return hash.value;
 }
 
-uint64_t KernelLaunch::arguments_hash(const MemoryMap& memory) const {
+uint64_t KernelLaunch::arguments_hash(const record::MemoryMap& memory) const {
   // Libraries pass up to 4 KB at each launch. Few words need a lookup, and no word's hash waits for the last one's.
   const AddressRange allocated = memory.span();
   uint64_t sum = 0;
@@ -71,27 +71,27 @@ uint64_t KernelLaunch::arguments_hash(const MemoryMap& memory) const {
     const uint64_t word = argument_words[i];
     const bool is_pointer = heap_and_stack.contains(word) ||
                             (allocated.contains(word) && word > UINT32_MAX && memory.find(word) != nullptr);
-    sum += Hash().add(is_pointer ? UINT64_MAX : word).add(i).value;
+    sum += record::Hash().add(is_pointer ? UINT64_MAX : word).add(i).value;
   }
   return sum;
 }
 
-std::vector<Buffer> KernelLaunch::buffers(const MemoryMap& memory) const {
-  std::vector<Buffer> found;
+std::vector<record::Buffer> KernelLaunch::buffers(const record::MemoryMap& memory) const {
+  std::vector<record::Buffer> found;
   for (size_t i = 0; i < argument_words.size(); ++i) {
     const uint64_t pointer = argument_words[i];
-    const Allocation* allocation = memory.find(pointer);
-    if (allocation == nullptr || allocation->kind == MemoryKind::host) continue;
+    const record::Allocation* allocation = memory.find(pointer);
+    if (allocation == nullptr || allocation->kind == record::MemoryKind::host) continue;
     const auto offset = static_cast<uint32_t>(i * word_bytes);
     const auto starts_by_here = [offset](const Kernel::Parameter& parameter) { return parameter.offset <= offset; };
     const auto argument = std::max<ptrdiff_t>(std::ranges::count_if(kernel->parameters, starts_by_here) - 1, 0);
-    Buffer buffer{static_cast<uint32_t>(argument), offset, memory.extent(pointer), allocation->name,
-                  allocation->compressible};
+    record::Buffer buffer{static_cast<uint32_t>(argument), offset, memory.extent(pointer), allocation->name,
+                          allocation->compressible};
     if (const auto region = named_region_at(pointer)) {
       buffer.name = region->name;
       if (region->range.bytes != 0) buffer.range.bytes = std::min(buffer.range.bytes, region->range.end() - pointer);
     }
-    if (buffer.name.empty()) buffer.name = describe_call_site(allocation->stack);
+    if (buffer.name.empty()) buffer.name = record::describe_call_site(allocation->stack);
     found.push_back(std::move(buffer));
   }
   return found;
@@ -127,4 +127,4 @@ void KernelLaunch::run(CUstream stream, const AddressRange* tagged) const {
       driver().cuLaunchKernelEx(&config, kernel->function, parameters.empty() ? nullptr : parameters.data(), nullptr));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

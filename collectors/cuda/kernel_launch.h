@@ -6,7 +6,7 @@
 #include "collectors/cuda/kernel_catalog.h"
 #include "record/study/work.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 struct KernelLaunch {
   std::shared_ptr<Kernel> kernel;
@@ -32,9 +32,9 @@ struct KernelLaunch {
 
   uint64_t geometry_hash() const;
   // Of everything but the pointers.
-  uint64_t arguments_hash(const MemoryMap& memory) const;
+  uint64_t arguments_hash(const record::MemoryMap& memory) const;
   bool has_persisting_window() const { return window && window->hitProp == CU_ACCESS_PROPERTY_PERSISTING; }
-  std::vector<Buffer> buffers(const MemoryMap& memory) const;
+  std::vector<record::Buffer> buffers(const record::MemoryMap& memory) const;
 
   void run(CUstream stream, const AddressRange* tagged) const;
 };
@@ -42,4 +42,4 @@ struct KernelLaunch {
 // A window that leaves caching as it is, but lets the counters tell its accesses from the others.
 CUaccessPolicyWindow tagging_window(AddressRange range);
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

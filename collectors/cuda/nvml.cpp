@@ -4,7 +4,7 @@
 
 #include "collectors/cuda/shared_library.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 // nvml.h is not in every toolkit, so the few calls used here are declared from its documented, versioned ABI.
@@ -73,4 +73,4 @@ std::string nvml_driver_version() {
   return nvml() && nvml()->driver_version(version.data(), version.size()) == success ? version.data() : "";
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

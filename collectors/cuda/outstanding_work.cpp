@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 bool has_ended(CUresult query) {
@@ -63,4 +63,4 @@ bool OutstandingWork::is_idle() {
   return true;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

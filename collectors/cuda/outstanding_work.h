@@ -8,7 +8,7 @@
 
 #include "collectors/cuda/cuda_handles.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 class OutstandingWork {
  public:
@@ -30,4 +30,4 @@ class OutstandingWork {
   std::map<std::thread::id, Event> m_last_of_threads;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -2,7 +2,7 @@
 
 #include "collectors/cuda/driver.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 // A reference to the context that the CUDA runtime would use on a GPU.
 class PrimaryContext {
@@ -25,4 +25,4 @@ class PrimaryContext {
   CUcontext m_context = nullptr;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

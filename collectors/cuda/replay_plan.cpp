@@ -2,33 +2,36 @@
 
 #include "record/safety/process_probes.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
-std::string obstacle_in_program(const ProgramState& program, int device) {
-  const MemoryMap& memory = program.memory;
+std::string obstacle_in_program(const record::ProgramState& program, int device) {
+  const record::MemoryMap& memory = program.memory;
   if (!program.replay_hazard.empty()) return program.replay_hazard;
   if (program.surfaces != 0) return "the program has a surface, and a snapshot cannot hold CUDA arrays";
-  if (memory.has(MemoryKind::managed)) return "the program has managed memory, which the host can change at any time";
-  if (memory.has(MemoryKind::shared_by_ipc)) return "the program shares memory with another process through IPC";
-  if (memory.has(MemoryKind::graph)) return "the program has memory that a graph allocated";
-  if (memory.has(MemoryKind::managed_variable) && program.threads.has_others()) {
+  if (memory.has(record::MemoryKind::managed))
+    return "the program has managed memory, which the host can change at any time";
+  if (memory.has(record::MemoryKind::shared_by_ipc))
+    return "the program shares memory with another process through IPC";
+  if (memory.has(record::MemoryKind::graph)) return "the program has memory that a graph allocated";
+  if (memory.has(record::MemoryKind::managed_variable) && program.threads.has_others()) {
     return "the program has __managed__ variables, which its other threads can change at any time";
   }
   if (program.contexts.at(device) > 1 && memory.has([device](const auto& a) { return a.is_of_whole_device(device); })) {
     return "another context can write the same pooled or mapped memory";
   }
-  if (has_direct_access_to_device_memory()) return "a network card or disk can write device memory directly (RDMA)";
+  if (record::has_direct_access_to_device_memory())
+    return "a network card or disk can write device memory directly (RDMA)";
   return "";
 }
 
 std::string obstacle_in_pointer(uint64_t word, const Context& context) {
   constexpr const char* points_to_host = "an argument points to host memory";
   if (word <= UINT32_MAX) return "";
-  if (const Allocation* known = context.program().memory.find(word)) {
-    if (known->kind == MemoryKind::host) return points_to_host;
-    const bool is_own =
-        known->kind == MemoryKind::managed_variable || known->belongs_to(context.device.ordinal, context.handle);
+  if (const record::Allocation* known = context.program().memory.find(word)) {
+    if (known->kind == record::MemoryKind::host) return points_to_host;
+    const bool is_own = known->kind == record::MemoryKind::managed_variable ||
+                        known->belongs_to(context.device.ordinal, context.handle);
     return is_own ? "" : "an argument points to the memory of another context or a peer GPU";
   }
   CUmemorytype type{};
@@ -38,7 +41,7 @@ std::string obstacle_in_pointer(uint64_t word, const Context& context) {
 }
 
 std::string obstacle_in_launch(const KernelLaunch& launch, Context& context) {
-  const std::optional<KernelCode>& code = launch.kernel->code;
+  const std::optional<record::KernelCode>& code = launch.kernel->code;
   if (!code) return "its code could not be inspected";
   if (code->launches_kernels) return "it launches kernels or steers a graph from the device";
   if (code->prints) return "it can call printf";
@@ -51,15 +54,15 @@ std::string obstacle_in_launch(const KernelLaunch& launch, Context& context) {
 
 }  // namespace
 
-ReplayPlan begin_replay_plan(Context& context) {
+record::ReplayPlan begin_replay_plan(Context& context) {
   context.kernels.locate_variables();
-  const ProgramState& program = context.program();
+  const record::ProgramState& program = context.program();
   return {.obstacle = obstacle_in_program(program, context.device.ordinal),
           .regions = program.memory.writable_regions(context.device.ordinal, context.handle),
-          .is_urgent = program.has_textures || program.memory.has(MemoryKind::managed_variable)};
+          .is_urgent = program.has_textures || program.memory.has(record::MemoryKind::managed_variable)};
 }
 
-void add_replay_step(ReplayPlan& plan, Context& context, const KernelLaunch& launch, Id shape) {
+void add_replay_step(record::ReplayPlan& plan, Context& context, const KernelLaunch& launch, Id shape) {
   // The kernel's own obstacle says more than the program's.
   if (std::string obstacle = obstacle_in_launch(launch, context); !obstacle.empty()) plan.obstacle = obstacle;
   if (!plan.obstacle.empty()) return;
@@ -70,4 +73,4 @@ void add_replay_step(ReplayPlan& plan, Context& context, const KernelLaunch& lau
        [launch, stream = context.gpu().stream()](const AddressRange* tagged) { launch.run(stream, tagged); }});
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

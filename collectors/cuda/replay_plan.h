@@ -4,12 +4,12 @@
 #include "collectors/cuda/context.h"
 #include "collectors/cuda/kernel_launch.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 // A plan without steps, with an obstacle if nothing in this context may be replayed.
-ReplayPlan begin_replay_plan(Context& context);
+record::ReplayPlan begin_replay_plan(Context& context);
 
 // Adds the launch as a step, or sets the obstacle.
-void add_replay_step(ReplayPlan& plan, Context& context, const KernelLaunch& launch, Id shape);
+void add_replay_step(record::ReplayPlan& plan, Context& context, const KernelLaunch& launch, Id shape);
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

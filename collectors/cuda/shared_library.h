@@ -10,7 +10,7 @@
 #define DRAMLENS_LOAD_FUNCTION(name) loader.load(table.name, DRAMLENS_SYMBOL_NAME(name));
 // NOLINTEND(bugprone-macro-parentheses)
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 struct FunctionLoader {
   void* library;
@@ -23,4 +23,4 @@ struct FunctionLoader {
   }
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

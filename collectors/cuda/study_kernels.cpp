@@ -11,7 +11,7 @@ asm(".pushsection .rodata\n"
     ".popsection");
 extern "C" const char dramlens_fatbin[];
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 constexpr unsigned block_threads = 256;
@@ -59,4 +59,4 @@ void StudyKernels::mirror(CUdeviceptr copies, size_t count, CUdeviceptr changed)
                                 nullptr));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

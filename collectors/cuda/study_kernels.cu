@@ -1,7 +1,7 @@
 // The kernels that dramlens runs in the program's context.
 #include "record/study/memory_copy.h"
 
-using dramlens::MemoryCopy;
+using dramlens::record::MemoryCopy;
 
 // Measures what a launch costs when it touches nothing.
 extern "C" __global__ void dramlens_empty() {}

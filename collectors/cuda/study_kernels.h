@@ -5,7 +5,7 @@
 #include "collectors/cuda/cuda_handles.h"
 #include "record/study/memory_copy.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 class StudyKernels {
  public:
@@ -28,4 +28,4 @@ class StudyKernels {
   CUfunction m_mirror;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -5,15 +5,15 @@
 
 #include "collectors/cupti/cupti.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 constexpr size_t buffer_bytes = 1 << 20;
 
-std::function<void(std::span<const ActivityRecord>)>* consumer = nullptr;
+std::function<void(std::span<const record::ActivityRecord>)>* consumer = nullptr;
 
 template <class Record>
-ActivityRecord common_fields(const CUpti_Activity* activity) {
+record::ActivityRecord common_fields(const CUpti_Activity* activity) {
   const auto& from = *reinterpret_cast<const Record*>(activity);
   return {.correlation = from.correlationId,
           .stream = from.streamId,
@@ -24,10 +24,10 @@ ActivityRecord common_fields(const CUpti_Activity* activity) {
 }
 
 // Newer record versions only append fields, so these serve every CUPTI that dramlens accepts.
-ActivityRecord kernel_record(const CUpti_Activity* activity) {
+record::ActivityRecord kernel_record(const CUpti_Activity* activity) {
   const auto& from = *reinterpret_cast<const CUpti_ActivityKernel9*>(activity);
   const auto dim3 = [](uint32_t x, uint32_t y, uint32_t z) { return Dim3{x, y, z}; };
-  ActivityRecord record = common_fields<CUpti_ActivityKernel9>(activity);
+  record::ActivityRecord record = common_fields<CUpti_ActivityKernel9>(activity);
   record.kernel_name = from.name != nullptr ? from.name : "";
   record.grid = dim3(from.gridX, from.gridY, from.gridZ);
   record.block = dim3(from.blockX, from.blockY, from.blockZ);
@@ -44,7 +44,7 @@ void CUPTIAPI give_buffer(uint8_t** buffer, size_t* size, size_t* max_records) n
 
 void CUPTIAPI take_buffer(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t used) noexcept {
   try {
-    std::vector<ActivityRecord> records;
+    std::vector<record::ActivityRecord> records;
     CUpti_Activity* activity = nullptr;
     while (cupti().cuptiActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS) {
       switch (activity->kind) {
@@ -55,8 +55,9 @@ void CUPTIAPI take_buffer(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t u
         default: break;
       }
     }
-    std::erase_if(records,
-                  [](const ActivityRecord& r) { return r.start_unix_ns == 0 || r.end_unix_ns < r.start_unix_ns; });
+    std::erase_if(records, [](const record::ActivityRecord& r) {
+      return r.start_unix_ns == 0 || r.end_unix_ns < r.start_unix_ns;
+    });
     (*consumer)(records);
   } catch (...) {  // NOLINT(bugprone-empty-catch): these launches stay counted, only untimed.
   }
@@ -65,7 +66,7 @@ void CUPTIAPI take_buffer(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t u
 
 }  // namespace
 
-ActivityTracing::ActivityTracing(std::function<void(std::span<const ActivityRecord>)> consume) {
+ActivityTracing::ActivityTracing(std::function<void(std::span<const record::ActivityRecord>)> consume) {
   consumer = new std::function(std::move(consume));
   check(cupti().cuptiActivityRegisterCallbacks(give_buffer, take_buffer));
   update();
@@ -101,4 +102,4 @@ void ActivityTracing::flush(bool all) {
   cupti().cuptiActivityFlushAll(all ? CUPTI_ACTIVITY_FLAG_FLUSH_FORCED : 0);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

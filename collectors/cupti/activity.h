@@ -7,13 +7,13 @@
 
 #include "record/store/activity_record.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 // CUPTI has one set of activity callbacks, so a process has one of these, and never destroys it.
 class ActivityTracing {
  public:
   // `consume` runs on a thread of CUPTI's, or inside flush.
-  explicit ActivityTracing(std::function<void(std::span<const ActivityRecord>)> consume);
+  explicit ActivityTracing(std::function<void(std::span<const record::ActivityRecord>)> consume);
 
   // Tracing is on while it is wanted and nothing has paused it.
   void set_wanted(bool wanted);
@@ -32,4 +32,4 @@ class ActivityTracing {
   bool m_on = false;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -1,6 +1,6 @@
 #include "collectors/cupti/counter_plan.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 CounterPlan::CounterPlan(const CounterSets& sets) : host(sets.chip) {
   for (const MetricNames& group : sets.groups) {
@@ -14,4 +14,4 @@ CounterPlan::CounterPlan(const CounterSets& sets) : host(sets.chip) {
   configuration = host.configuration();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

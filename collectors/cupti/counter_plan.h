@@ -3,7 +3,7 @@
 
 #include "collectors/cupti/counter_sets.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 struct CounterPlan {
   explicit CounterPlan(const CounterSets& sets);
@@ -21,4 +21,4 @@ struct CounterPlan {
   std::vector<Pass> passes;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

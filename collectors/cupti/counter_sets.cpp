@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <numeric>
 
-#include "record/study/counter_source.h"
 #include "profile/counters.h"
 #include "profile/legacy_metrics.h"
+#include "record/study/counter_source.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 using namespace counter;
@@ -242,4 +242,4 @@ MetricNames sampling_set(const std::string& chip) {
   return offered(MetricCatalog(chip, CUPTI_PROFILER_TYPE_PM_SAMPLING), {dram_read, dram_write, pcie_read, pcie_write});
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

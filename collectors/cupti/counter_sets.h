@@ -6,7 +6,7 @@
 
 #include "collectors/cupti/metric_catalog.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 struct CounterSets {
   std::string chip;
@@ -25,4 +25,4 @@ CounterSets study_sets(const std::string& chip, const MetricNames& wanted);
 // For `sample`.
 MetricNames sampling_set(const std::string& chip);
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

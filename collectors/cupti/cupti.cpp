@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 namespace fs = std::filesystem;
@@ -146,4 +146,4 @@ std::string chip_name(int device_ordinal) {
   return params.pChipName;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

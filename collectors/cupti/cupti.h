@@ -69,7 +69,7 @@
     CUpti_##Call##_Params_STRUCT_SIZE \
   }
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 struct Cupti {
   DRAMLENS_CUPTI_FUNCTIONS(DRAMLENS_DECLARE_FUNCTION)
@@ -93,4 +93,4 @@ void require_counter_support(int device_ordinal);
 // "GH100". Needs cuInit.
 std::string chip_name(int device_ordinal);
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

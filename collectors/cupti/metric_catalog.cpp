@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 // CUPTI 12 answers questions about a base metric only when the name has a suffix.
@@ -65,4 +65,4 @@ bool MetricCatalog::has(std::string_view metric) const {
   return std::ranges::count(suffixes(std::string(metric.substr(0, dot))), metric.substr(dot)) > 0;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

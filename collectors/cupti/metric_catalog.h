@@ -8,7 +8,7 @@
 
 #include "collectors/cupti/metric_host.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 std::vector<std::string> supported_chips();
 
@@ -29,4 +29,4 @@ class MetricCatalog {
   std::map<std::string, CUpti_MetricType, std::less<>> m_types;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -1,6 +1,6 @@
 #include "collectors/cupti/metric_host.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 std::vector<const char*> c_strings(const MetricNames& names) {
   std::vector<const char*> pointers;
@@ -68,4 +68,4 @@ void MetricHost::evaluate(std::span<const uint8_t> image, size_t range, std::vec
   check(m_cupti.cuptiProfilerHostEvaluateToGpuValues(&params));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -8,7 +8,7 @@
 
 #include "collectors/cupti/cupti.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 using MetricNames = std::vector<std::string>;
 
@@ -39,4 +39,4 @@ class MetricHost {
   CUpti_Profiler_Host_Object* m_object = nullptr;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -5,7 +5,7 @@
 
 #include "record/study/counter_source.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 constexpr size_t hardware_buffer_bytes = size_t{128} << 20;
@@ -104,7 +104,7 @@ PmSampler::Batch PmSampler::decode() {
     values.clear();
     m_host.evaluate(m_image, index, names, values);
     const auto bytes = [&](const Counter& counter) {
-      return static_cast<float>(Reading{m_metrics, values}.bytes(counter).value_or(0));
+      return static_cast<float>(record::Reading{m_metrics, values}.bytes(counter).value_or(0));
     };
     batch.samples.push_back({static_cast<int64_t>(times.startTimestamp), static_cast<int64_t>(times.endTimestamp),
                              bytes(counter::dram_read), bytes(counter::dram_write), bytes(counter::pcie_read),
@@ -113,4 +113,4 @@ PmSampler::Batch PmSampler::decode() {
   return batch;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

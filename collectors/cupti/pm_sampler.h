@@ -4,17 +4,17 @@
 #include <vector>
 
 #include "collectors/cupti/metric_host.h"
-#include "record/store/traffic_sample.h"
 #include "profile/profile.h"
+#include "record/store/traffic_sample.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 class PmSampler {
  public:
   static constexpr size_t batch_samples = 1024;
 
   struct Batch {
-    std::vector<TrafficSample> samples;
+    std::vector<record::TrafficSample> samples;
     bool more = false;        // the hardware buffer holds further samples
     bool overflowed = false;  // samples were lost
   };
@@ -47,4 +47,4 @@ class PmSampler {
   bool m_first = true;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 // A reserved range costs 1.4 MB of host memory, and 1.1 ms at the first Start. CUPTI 13.0 keeps twice as many as were
@@ -81,7 +81,7 @@ void RangeCounters::start() {
 
 // Nothing is read from the image, so the last pass's will do.
 void RangeCounters::skip() {
-  if (m_images[m_image].bytes.empty() || passes() == 1) return CounterSource::skip();
+  if (m_images[m_image].bytes.empty() || passes() == 1) return record::CounterSource::skip();
   start_with(m_images[m_image]);
   stop();
 }
@@ -120,7 +120,7 @@ void RangeCounters::pop() {
   check(m_cupti.cuptiRangeProfilerPopRange(&params));
 }
 
-std::function<PassResult()> RangeCounters::stop() {
+std::function<record::PassResult()> RangeCounters::stop() {
   auto params = DRAMLENS_PARAMS(RangeProfiler_Stop);
   params.pRangeProfilerObject = m_object;
   check(m_cupti.cuptiRangeProfilerStop(&params));
@@ -151,8 +151,8 @@ std::function<PassResult()> RangeCounters::stop() {
   return [result = evaluate(pass, image, ranges)] { return result; };
 }
 
-PassResult RangeCounters::evaluate(const CounterPlan::Pass& pass, Image& image, size_t ranges) {
-  PassResult result{pass.names, {}};
+record::PassResult RangeCounters::evaluate(const CounterPlan::Pass& pass, Image& image, size_t ranges) {
+  record::PassResult result{pass.names, {}};
   auto names = c_strings(result.names);
   for (size_t range = 0; range < ranges; ++range) m_plan.host.evaluate(image.bytes, range, names, result.values);
   if (passes() == 1) {
@@ -162,4 +162,4 @@ PassResult RangeCounters::evaluate(const CounterPlan::Pass& pass, Image& image, 
   return result;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

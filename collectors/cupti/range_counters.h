@@ -6,9 +6,9 @@
 #include "collectors/cupti/counter_plan.h"
 #include "record/study/counter_source.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
-class RangeCounters final : public CounterSource {
+class RangeCounters final : public record::CounterSource {
  public:
   RangeCounters(CUcontext context, CounterPlan& plan, size_t capacity);
   ~RangeCounters() override;
@@ -23,7 +23,7 @@ class RangeCounters final : public CounterSource {
   void skip() override;
   void push() override;
   void pop() override;
-  std::function<PassResult()> stop() override;
+  std::function<record::PassResult()> stop() override;
 
  private:
   struct Image {
@@ -34,7 +34,7 @@ class RangeCounters final : public CounterSource {
   size_t image_bytes(const CounterPlan::Pass& pass, size_t ranges);
   void make_blank(CounterPlan::Pass& pass, Image& image);
   void start_with(Image& image);
-  PassResult evaluate(const CounterPlan::Pass& pass, Image& image, size_t ranges);
+  record::PassResult evaluate(const CounterPlan::Pass& pass, Image& image, size_t ranges);
 
   const Cupti& m_cupti;
   CounterPlan& m_plan;
@@ -49,4 +49,4 @@ class RangeCounters final : public CounterSource {
   std::vector<uint8_t> m_blank;  // with a single pass: copying it is work for the other thread
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -2,10 +2,10 @@
 
 #include <chrono>
 
-#include "collectors/cupti/counter_sets.h"
 #include "base/own_thread.h"
+#include "collectors/cupti/counter_sets.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 using namespace std::chrono_literals;
@@ -22,7 +22,8 @@ MetricNames dram_metrics(const std::string& chip) {
 
 }  // namespace
 
-Sampling::Sampling(const Device& device, const Settings& settings, Recorder& recorder, int64_t start_unix_ns)
+Sampling::Sampling(const Device& device, const config::Settings& settings, record::Recorder& recorder,
+                   int64_t start_unix_ns)
     : m_device(device),
       m_recorder(recorder),
       m_metrics(dram_metrics(device.chip)),
@@ -90,4 +91,4 @@ void Sampling::decode_until_stopped() {
   decode_all();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

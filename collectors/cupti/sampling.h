@@ -8,12 +8,12 @@
 #include "config/options/settings.h"
 #include "record/store/sample_shares.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 class Sampling {
  public:
   // Throws a Problem if this GPU cannot be sampled.
-  Sampling(const Device& device, const Settings& settings, Recorder& recorder, int64_t start_unix_ns);
+  Sampling(const Device& device, const config::Settings& settings, record::Recorder& recorder, int64_t start_unix_ns);
   ~Sampling() { stop(); }
   Sampling(const Sampling&) = delete;
   Sampling& operator=(const Sampling&) = delete;
@@ -22,7 +22,7 @@ class Sampling {
   void start();
   // Decodes what is left, and releases the counters.
   void stop();
-  SampleShares& shares() { return m_shares; }
+  record::SampleShares& shares() { return m_shares; }
 
  private:
   void decode_until_stopped();
@@ -30,14 +30,14 @@ class Sampling {
   bool is_falling_behind(const PmSampler::Batch& batch) const;
 
   const Device& m_device;
-  Recorder& m_recorder;
+  record::Recorder& m_recorder;
   MetricNames m_metrics;
   bool m_adapts;
   int64_t m_interval_ns;
-  SampleShares m_shares;
+  record::SampleShares m_shares;
   std::optional<PmSampler> m_sampler;
   std::atomic<bool> m_stopping = false;
   std::thread m_thread;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

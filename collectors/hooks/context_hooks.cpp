@@ -3,15 +3,16 @@
 
 #include "collectors/hooks/submission.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 thread_local CUcontext destroyed_in_this_call = nullptr;
 
-void forget_destroyed_context(Session& session) {
+void forget_destroyed_context(inject::Session& session) {
   CUcontext handle = std::exchange(destroyed_in_this_call, nullptr);
   if (handle == nullptr) return;
-  session.program.memory.remove_if([handle](const Allocation& allocation) { return allocation.context == handle; });
+  session.program.memory.remove_if(
+      [handle](const record::Allocation& allocation) { return allocation.context == handle; });
   const auto found = session.contexts.find(handle);
   if (found == session.contexts.end()) return;
   found->second->was_destroyed();
@@ -30,8 +31,10 @@ constexpr auto reset_primary_context = [](const Call& call, const auto& p) {
   const auto gate = call.enter_gate();
   if (call.is_entry()) return call.session.leave_device(p.dev);
   // Whether a pool or a mapping is still usable afterwards cannot be told.
-  ProgramState& program = call.session.program;
-  const auto is_of_no_context = [&](const Allocation& allocation) { return allocation.is_of_whole_device(p.dev); };
+  record::ProgramState& program = call.session.program;
+  const auto is_of_no_context = [&](const record::Allocation& allocation) {
+    return allocation.is_of_whole_device(p.dev);
+  };
   if (program.memory.has(is_of_no_context)) program.add_hazard("pooled or mapped memory outlived a device reset");
   program.memory.remove_if(is_of_no_context);
   forget_destroyed_context(call.session);
@@ -54,7 +57,7 @@ void after_initializing(const Call& call) {
 
 void create_context(const Call& call) {
   const auto gate = call.enter_gate();
-  ProgramThreads& threads = call.session.program.threads;
+  record::ProgramThreads& threads = call.session.program.threads;
   call.is_entry() ? threads.tools_may_start_threads() : threads.tools_have_started_threads();
 }
 
@@ -66,7 +69,7 @@ void retain_primary_context(const Call& call, const cuDevicePrimaryCtxRetain_par
 }
 
 void create_green_context(const Call& call, const cuGreenCtxCreate_params& p) {
-  if (!call.is_entry() || call.session.settings.mode == Mode::sample) return;
+  if (!call.is_entry() || call.session.settings.mode == config::Mode::sample) return;
   const auto gate = call.enter_gate();
   call.session.give_up_device(p.dev, "counters-unsupported",
                               "CUPTI cannot count launches beside green contexts, so from here on they are only timed. "
@@ -115,7 +118,8 @@ void after_waiting(const Call& call) {
   if (call.is_entry()) return;
   const auto gate = call.enter_gate();
   const auto found = call.session.contexts.find(call.data.context);
-  if (found != call.session.contexts.end()) found->second->direct([](LaunchScheduler& scheduler) { scheduler.poll(); });
+  if (found != call.session.contexts.end())
+    found->second->direct([](record::LaunchScheduler& scheduler) { scheduler.poll(); });
 }
 
 HookTable::Hook switch_profiling(bool on) {
@@ -157,4 +161,4 @@ void add_context_hooks(HookTable& table) {
   table.add("cuProfilerStop", switch_profiling(false));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -5,14 +5,14 @@
 
 #include "collectors/hooks/submission.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 class GraphSubmission final : public Submission {
  public:
   explicit GraphSubmission(CUgraphExec handle) : m_handle(handle) { kind = WorkKind::graph; }
 
-  void identify(Session& session) override {
+  void identify(inject::Session& session) override {
     const DeclaredBytes declared = take_declared_bytes();
     const auto found = session.graphs.find(m_handle);
     m_graph = found != session.graphs.end() ? &found->second : nullptr;
@@ -20,18 +20,18 @@ class GraphSubmission final : public Submission {
     if (session.settings.kernel_name && (m_graph == nullptr || !m_graph->has_kernel_that_passes_filter())) return;
     if (!is_in_scope(session) || !session.selection.take_launch()) return;
 
-    ShapeKey key = m_graph != nullptr ? m_graph->key(session.program.memory)
-                                      : ShapeKey{0, reinterpret_cast<uint64_t>(m_handle), 0};
-    key.code = Hash().add(key.code).add(context->device.id).value;
-    const ShapeIds ids = session.shapes.find(key, [&] {
+    record::ShapeKey key = m_graph != nullptr ? m_graph->key(session.program.memory)
+                                              : record::ShapeKey{0, reinterpret_cast<uint64_t>(m_handle), 0};
+    key.code = record::Hash().add(key.code).add(context->device.id).value;
+    const record::ShapeIds ids = session.shapes.find(key, [&] {
       // Graphs that differ only in their arguments share a name.
-      const uint64_t family_hash = Hash().add(key.code).add(key.geometry).value;
+      const uint64_t family_hash = record::Hash().add(key.code).add(key.geometry).value;
       const size_t number =
           session.graph_numbers.try_emplace(family_hash, session.graph_numbers.size() + 1).first->second;
       return Shape{.device = context->device.id,
                    .kind = kind,
                    .name = fmt::format("graph {}", number),
-                   .call_site = describe_call_site(CallStack::here()),
+                   .call_site = record::describe_call_site(record::CallStack::here()),
                    .expected_read = declared.read,
                    .expected_write = declared.written};
     });
@@ -41,14 +41,14 @@ class GraphSubmission final : public Submission {
   }
 
   // Nodes are counted by their activity records, unless there will be none.
-  void count_parts(Session& session) override {
+  void count_parts(inject::Session& session) override {
     if (session.is_timing() || m_graph == nullptr) return;
-    for (const KernelNode& node : m_graph->kernel_nodes()) {
+    for (const record::KernelNode& node : m_graph->kernel_nodes()) {
       session.recorder.count_launch(session.times.node_shape(context->device.id, shape, node), nvtx);
     }
   }
 
-  ReplayPlan plan_replay() override {
+  record::ReplayPlan plan_replay() override {
     if (m_graph == nullptr) return {.obstacle = "the graph's nodes could not be inspected"};
     return m_graph->plan_replay(*context, *m_times, shape);
   }
@@ -56,7 +56,7 @@ class GraphSubmission final : public Submission {
  private:
   CUgraphExec m_handle;
   Graph* m_graph = nullptr;
-  LaunchTimes* m_times = nullptr;
+  record::LaunchTimes* m_times = nullptr;
 };
 
 void begin_capture(const Call& call) {
@@ -65,7 +65,7 @@ void begin_capture(const Call& call) {
     // Nothing can be done until the capture ends, so leave nothing waiting.
     call.session.settle();
     for (const auto& [handle, context] : call.session.contexts)
-      context->direct([](LaunchScheduler& scheduler) { scheduler.poll(); });
+      context->direct([](record::LaunchScheduler& scheduler) { scheduler.poll(); });
     ++call.session.program.captures;
   } else if (!call.has_succeeded()) {
     --call.session.program.captures;
@@ -174,4 +174,4 @@ void add_graph_hooks(HookTable& table) {
   });
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

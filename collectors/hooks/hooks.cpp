@@ -4,7 +4,7 @@
 
 #include "base/own_thread.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 // Above the ids of any CUPTI so far, which may be newer than these headers.
@@ -17,7 +17,7 @@ struct Entry {
 
 std::array<Entry, max_callback_id> entries;
 
-void on_resource(Session& session, CUpti_CallbackId id, const CUpti_ResourceData& resource) {
+void on_resource(inject::Session& session, CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   // The driver may hold its locks here, so neither takes the gate.
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
@@ -28,7 +28,7 @@ void on_resource(Session& session, CUpti_CallbackId id, const CUpti_ResourceData
 }
 
 void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
-  Session* session = Session::active();
+  inject::Session* session = inject::Session::active();
   if (session == nullptr || (domain != CUPTI_CB_DOMAIN_RESOURCE && OwnCalls::are_being_made)) return;
   const int programs_errno = errno;
   const OwnCalls own;
@@ -94,4 +94,4 @@ void install_hooks() {
   }
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

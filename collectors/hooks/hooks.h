@@ -7,11 +7,11 @@
 #include "collectors/cupti/cupti.h"
 #include "inject/session.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 // The entry to, or the exit from, one driver call.
 struct Call {
-  Session& session;
+  inject::Session& session;
   const CUpti_CallbackData& data;
   bool has_per_thread_default;
 
@@ -67,4 +67,4 @@ void note_context_destroyed(CUcontext context);
 // Subscribes to CUPTI. Throws a Problem.
 void install_hooks();
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -1,8 +1,8 @@
 // The calls that launch kernels, and those that only keep a stream busy.
-#include "collectors/hooks/submission.h"
 #include "collectors/cuda/replay_plan.h"
+#include "collectors/hooks/submission.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 // The pointers are the caller's, and last only for the call.
@@ -18,7 +18,7 @@ class KernelSubmission final : public Submission {
  public:
   explicit KernelSubmission(const LaunchRequest& request) : m_request(request) {}
 
-  void identify(Session& session) override {
+  void identify(inject::Session& session) override {
     const DeclaredBytes declared = take_declared_bytes();
     std::optional<CurrentContext> borrowed;
     if (session.contexts.size() > 1) borrowed.emplace(context->handle);
@@ -26,24 +26,25 @@ class KernelSubmission final : public Submission {
     if (!kernel || !kernel->passes_filter || !is_in_scope(session) || !session.selection.take_launch()) return;
     read_request(kernel, session.program);
 
-    Hash geometry = Hash().add(kernel_launch().geometry_hash());
+    record::Hash geometry = record::Hash().add(kernel_launch().geometry_hash());
     for (const auto& bytes : {declared.read, declared.written}) geometry.add(bytes ? uint64_t(*bytes) : UINT64_MAX);
-    const ShapeKey key{kernel->code_hash, geometry.value, kernel_launch().arguments_hash(session.program.memory)};
-    const ShapeIds ids = session.shapes.find(key, [&] { return describe(declared); });
+    const record::ShapeKey key{kernel->code_hash, geometry.value,
+                               kernel_launch().arguments_hash(session.program.memory)};
+    const record::ShapeIds ids = session.shapes.find(key, [&] { return describe(declared); });
     shape = ids.shape;
     family = ids.family;
     can_be_studied = true;
     if (kernel_launch().has_persisting_window()) context->persisting_window = kernel_launch().window;
   }
 
-  ReplayPlan plan_replay() override {
-    ReplayPlan plan = begin_replay_plan(*context);
+  record::ReplayPlan plan_replay() override {
+    record::ReplayPlan plan = begin_replay_plan(*context);
     add_replay_step(plan, *context, kernel_launch(), shape);
     return plan;
   }
 
-  std::vector<Buffer> buffers() override {
-    return kernel_launch().window ? std::vector<Buffer>() : kernel_launch().buffers(context->program().memory);
+  std::vector<record::Buffer> buffers() override {
+    return kernel_launch().window ? std::vector<record::Buffer>() : kernel_launch().buffers(context->program().memory);
   }
 
   // The call's own attributes cannot be changed, but a launch takes its stream's window when it is made.
@@ -65,7 +66,7 @@ class KernelSubmission final : public Submission {
     return driver().cuStreamSetAttribute(cuda_stream, CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW, &value);
   }
 
-  void read_request(const std::shared_ptr<Kernel>& kernel, const ProgramState& program) {
+  void read_request(const std::shared_ptr<Kernel>& kernel, const record::ProgramState& program) {
     const CUlaunchConfig& config = m_request.config;
     KernelLaunch& launch = kernel_launch();
     launch.kernel = kernel;
@@ -94,7 +95,7 @@ class KernelSubmission final : public Submission {
                     .shared_bytes = kernel.static_shared_bytes + kernel_launch().dynamic_shared_bytes,
                     .registers = kernel.registers,
                     .local_bytes = kernel.local_bytes,
-                    .call_site = describe_call_site(CallStack::here()),
+                    .call_site = record::describe_call_site(record::CallStack::here()),
                     .expected_read = declared.read,
                     .expected_write = declared.written};
     if (kernel_launch().has_persisting_window()) {
@@ -124,7 +125,7 @@ class LegacySubmission final : public Submission {
  public:
   LegacySubmission(CUfunction function, Dim3 grid) : m_function(function), m_grid(grid) {}
 
-  void identify(Session& session) override {
+  void identify(inject::Session& session) override {
     const std::shared_ptr<Kernel>& kernel = context->kernels.find(m_function);
     if (!kernel || !kernel->passes_filter || !is_in_scope(session) || !session.selection.take_launch()) return;
     const auto describe = [&] {
@@ -134,7 +135,7 @@ class LegacySubmission final : public Submission {
                    .registers = kernel->registers,
                    .unstudied_reason = "it was launched through cuLaunch or cuLaunchGrid, which hide its arguments"};
     };
-    shape = session.shapes.find({kernel->code_hash, Hash().add(m_grid).value, 0}, describe).shape;
+    shape = session.shapes.find({kernel->code_hash, record::Hash().add(m_grid).value, 0}, describe).shape;
   }
 
  private:
@@ -195,4 +196,4 @@ void add_launch_hooks(HookTable& table) {
   DRAMLENS_HOOK(table, cuStreamBatchMemOp_v2, unprofiled_work);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -1,8 +1,8 @@
 // The calls that allocate, free, map and share memory.
-#include "collectors/hooks/submission.h"
 #include "collectors/hooks/nvtx_memory_hooks.h"
+#include "collectors/hooks/submission.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 void make_room(const Call& call, uint64_t bytes) {
@@ -10,30 +10,32 @@ void make_room(const Call& call, uint64_t bytes) {
   for (const auto& [handle, context] : call.session.contexts) context->make_room(bytes);
 }
 
-void track(const Call& call, Allocation allocation) {
-  if (call.session.settings.mode == Mode::explain) allocation.stack = CallStack::here();
+void track(const Call& call, record::Allocation allocation) {
+  if (call.session.settings.mode == config::Mode::explain) allocation.stack = record::CallStack::here();
   const auto gate = call.enter_gate();
   call.session.program.memory.add(std::move(allocation));
 }
 
 // Asks the driver where it is: a pool may be on another device, on the host, or managed.
-Allocation locate(AddressRange range, MemoryKind kind, CUcontext context) {
-  Allocation allocation{.range = range, .kind = kind, .context = context};
+record::Allocation locate(AddressRange range, record::MemoryKind kind, CUcontext context) {
+  record::Allocation allocation{.range = range, .kind = kind, .context = context};
   unsigned type = CU_MEMORYTYPE_DEVICE;
   unsigned is_managed = 0;
   std::array names{CU_POINTER_ATTRIBUTE_MEMORY_TYPE, CU_POINTER_ATTRIBUTE_DEVICE_ORDINAL,
                    CU_POINTER_ATTRIBUTE_IS_MANAGED};
   std::array<void*, 3> values{&type, &allocation.device, &is_managed};
   check(driver().cuPointerGetAttributes(names.size(), names.data(), values.data(), range.address));
-  if (type == CU_MEMORYTYPE_HOST) allocation.kind = MemoryKind::host;
+  if (type == CU_MEMORYTYPE_HOST) allocation.kind = record::MemoryKind::host;
   if (is_managed != 0)
-    allocation.kind = kind == MemoryKind::variable ? MemoryKind::managed_variable : MemoryKind::managed;
+    allocation.kind =
+        kind == record::MemoryKind::variable ? record::MemoryKind::managed_variable : record::MemoryKind::managed;
   return allocation;
 }
 
 void allocate(const Call& call, const CUdeviceptr* address, uint64_t bytes) {
   if (call.is_entry()) make_room(call, bytes);
-  if (call.has_succeeded() && bytes != 0) track(call, locate({*address, bytes}, MemoryKind::device, call.data.context));
+  if (call.has_succeeded() && bytes != 0)
+    track(call, locate({*address, bytes}, record::MemoryKind::device, call.data.context));
 }
 
 constexpr auto allocate_in_stream = [](const Call& call, const auto& p) {
@@ -44,7 +46,8 @@ constexpr auto allocate_in_stream = [](const Call& call, const auto& p) {
   auto gate = call.enter_gate();
   const bool is_captured = is_capturing(call.session, call.resolve(p.hStream));
   gate.unlock();
-  track(call, is_captured ? Allocation{range, MemoryKind::graph} : locate(range, MemoryKind::device, nullptr));
+  track(call, is_captured ? record::Allocation{range, record::MemoryKind::graph}
+                          : locate(range, record::MemoryKind::device, nullptr));
 };
 
 void release(const Call& call, AddressRange range) {
@@ -55,8 +58,8 @@ void release(const Call& call, AddressRange range) {
     return;
   }
   // Now, since another thread may be given the address before this call returns.
-  MemoryMap& memory = call.session.program.memory;
-  const Allocation* first = memory.find(range.address);
+  record::MemoryMap& memory = call.session.program.memory;
+  const record::Allocation* first = memory.find(range.address);
   *call.data.correlationData = first != nullptr ? 1 : 0;
   if (first != nullptr && range.bytes == 1) range = first->range;
   call.session.settle();
@@ -72,7 +75,7 @@ void map_memory(const Call& call, const cuMemMap_params& p) {
   const bool is_on_device = driver().cuMemGetAllocationPropertiesFromHandle(&properties, p.handle) == CUDA_SUCCESS &&
                             properties.location.type == CU_MEM_LOCATION_TYPE_DEVICE;
   track(call, {.range = {p.ptr, p.size},
-               .kind = is_on_device ? MemoryKind::inaccessible : MemoryKind::host,
+               .kind = is_on_device ? record::MemoryKind::inaccessible : record::MemoryKind::host,
                .device = properties.location.id,
                .is_mapping = true,
                .compressible = properties.allocFlags.compressionType != 0});
@@ -80,18 +83,19 @@ void map_memory(const Call& call, const cuMemMap_params& p) {
 
 void set_access(const Call& call, const cuMemSetAccess_params& p) {
   const auto gate = call.enter_gate();
-  ProgramState& program = call.session.program;
-  const Allocation* first = program.memory.find(p.ptr);
-  if (first == nullptr || first->kind == MemoryKind::host || p.desc == nullptr) return;
+  record::ProgramState& program = call.session.program;
+  const record::Allocation* first = program.memory.find(p.ptr);
+  if (first == nullptr || first->kind == record::MemoryKind::host || p.desc == nullptr) return;
   for (const CUmemAccessDesc& access : std::span(p.desc, p.count)) {
     const bool is_owner = access.location.type == CU_MEM_LOCATION_TYPE_DEVICE && access.location.id == first->device;
     const bool can_write = access.flags == CU_MEM_ACCESS_FLAGS_PROT_READWRITE;
     if (call.is_entry() && !(is_owner && can_write)) {
       call.session.settle();
-      if (is_owner) program.memory.change_kind({p.ptr, p.size}, MemoryKind::device, MemoryKind::inaccessible);
+      if (is_owner)
+        program.memory.change_kind({p.ptr, p.size}, record::MemoryKind::device, record::MemoryKind::inaccessible);
       if (!is_owner) program.add_hazard("a peer GPU has access to the program's memory");
     } else if (call.has_succeeded() && is_owner && can_write) {
-      program.memory.change_kind({p.ptr, p.size}, MemoryKind::inaccessible, MemoryKind::device);
+      program.memory.change_kind({p.ptr, p.size}, record::MemoryKind::inaccessible, record::MemoryKind::device);
     }
   }
 }
@@ -102,7 +106,7 @@ constexpr auto find_variable = [](const Call& call, const auto& p) {
   CUdeviceptr base = 0;
   size_t bytes = p.bytes != nullptr ? *p.bytes : 0;
   if (bytes == 0 && (driver().cuMemGetAddressRange(&base, &bytes, *p.dptr) != CUDA_SUCCESS || base != *p.dptr)) return;
-  Allocation variable = locate({*p.dptr, bytes}, MemoryKind::variable, call.data.context);
+  record::Allocation variable = locate({*p.dptr, bytes}, record::MemoryKind::variable, call.data.context);
   variable.name = p.name;
   const auto gate = call.enter_gate();
   if (call.session.program.memory.find(*p.dptr) != nullptr) return;
@@ -115,7 +119,7 @@ void export_by_ipc(const Call& call, const cuIpcGetMemHandle_params& p) {
   if (!call.is_entry()) return;
   const auto gate = call.enter_gate();
   call.session.settle();
-  call.session.program.memory.change_kind({p.dptr, 1}, MemoryKind::device, MemoryKind::shared_by_ipc);
+  call.session.program.memory.change_kind({p.dptr, 1}, record::MemoryKind::device, record::MemoryKind::shared_by_ipc);
 }
 
 constexpr auto import_by_ipc = [](const Call& call, const auto& p) {
@@ -123,7 +127,7 @@ constexpr auto import_by_ipc = [](const Call& call, const auto& p) {
   CUdeviceptr base = 0;
   size_t bytes = 0;
   check(driver().cuMemGetAddressRange(&base, &bytes, *p.pdptr));
-  track(call, locate({base, bytes}, MemoryKind::shared_by_ipc, call.data.context));
+  track(call, locate({base, bytes}, record::MemoryKind::shared_by_ipc, call.data.context));
 };
 
 // What dramlens holds is the program's for the asking, so it counts as free.
@@ -140,7 +144,7 @@ void report_free_memory(const Call& call, const cuMemGetInfo_v2_params& p) {
 void add_allocation_hooks(HookTable& table) {
   DRAMLENS_HOOK(table, cuMemAlloc_v2, [](const Call& call, const auto& p) { allocate(call, p.dptr, p.bytesize); });
   DRAMLENS_HOOK(table, cuMemAllocManaged, [](const Call& call, const auto& p) {
-    if (call.has_succeeded()) track(call, {{*p.dptr, p.bytesize}, MemoryKind::managed, 0, call.data.context});
+    if (call.has_succeeded()) track(call, {{*p.dptr, p.bytesize}, record::MemoryKind::managed, 0, call.data.context});
   });
   DRAMLENS_HOOK(table, cuMemAllocPitch_v2, [](const Call& call, const auto& p) {
     allocate(call, p.dptr, (call.has_succeeded() ? *p.pPitch : p.WidthInBytes + 512) * p.Height);
@@ -195,12 +199,12 @@ void add_array_hooks(HookTable& table) {
       change(call.session.program);
     };
   };
-  table.add("cuSurfObjectCreate", on_success([](ProgramState& program) { ++program.surfaces; }));
+  table.add("cuSurfObjectCreate", on_success([](record::ProgramState& program) { ++program.surfaces; }));
   table.add("cuSurfObjectDestroy",
-            on_success([](ProgramState& program) { program.surfaces -= program.surfaces != 0 ? 1 : 0; }));
+            on_success([](record::ProgramState& program) { program.surfaces -= program.surfaces != 0 ? 1 : 0; }));
   for (const char* name :
        {"cuTexObjectCreate", "cuTexRefSetArray", "cuTexRefSetAddress_v2", "cuTexRefSetAddress2D_v3"}) {
-    table.add(name, on_success([](ProgramState& program) { program.has_textures = true; }));
+    table.add(name, on_success([](record::ProgramState& program) { program.has_textures = true; }));
   }
 }
 
@@ -212,4 +216,4 @@ void add_memory_hooks(HookTable& table) {
   add_array_hooks(table);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -9,7 +9,7 @@
 #include <set>
 #include <utility>
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 constexpr size_t max_text = 512;
@@ -18,7 +18,7 @@ constexpr size_t max_started = 64;
 struct Shared {
   std::mutex mutex;
   std::set<std::string> strings;  // a handle for a domain or a registered string is the address of one of these
-  std::map<nvtxRangeId_t, NvtxRange> started;
+  std::map<nvtxRangeId_t, config::NvtxRange> started;
   std::atomic<uint64_t> version = 0;  // of `started`
 };
 
@@ -28,7 +28,7 @@ Shared& shared() {
 }
 
 struct ThreadState {
-  std::vector<NvtxRange> pushed;
+  std::vector<config::NvtxRange> pushed;
   std::optional<NvtxPlace> place;
   uint64_t place_version = 0;
 };
@@ -91,8 +91,8 @@ const void* register_string(nvtxDomainHandle_t /*domain*/, Text text) noexcept {
   return intern(text);
 }
 
-int depth_in(const std::vector<NvtxRange>& pushed, const std::string& domain) {
-  return static_cast<int>(std::ranges::count(pushed, domain, &NvtxRange::domain));
+int depth_in(const std::vector<config::NvtxRange>& pushed, const std::string& domain) {
+  return static_cast<int>(std::ranges::count(pushed, domain, &config::NvtxRange::domain));
 }
 
 template <class Text>
@@ -109,7 +109,7 @@ int pop_in(nvtxDomainHandle_t domain) noexcept {
   return without_exceptions([&] {
     ThreadState& thread = this_thread();
     const std::string name = text_of_handle(domain);
-    const auto last = std::ranges::find(thread.pushed.rbegin(), thread.pushed.rend(), name, &NvtxRange::domain);
+    const auto last = std::ranges::find(thread.pushed.rbegin(), thread.pushed.rend(), name, &config::NvtxRange::domain);
     if (last == thread.pushed.rend()) return -1;
     thread.pushed.erase(std::next(last).base());
     thread.place.reset();
@@ -200,10 +200,10 @@ void install(const NvtxExportTableCallbacks& callbacks) {
   domains.set(NVTX_CBID_CORE2_DomainRegisterStringW, register_string<const wchar_t*>);
 }
 
-std::string path_of(const NvtxState& state) {
+std::string path_of(const config::NvtxState& state) {
   std::string path;
   for (const auto* ranges : {&state.started, &state.pushed}) {
-    for (const NvtxRange& range : *ranges) {
+    for (const config::NvtxRange& range : *ranges) {
       path += (path.empty() ? "" : "/") + (range.domain.empty() ? "" : range.domain + "@") + range.name;
     }
   }
@@ -221,10 +221,10 @@ std::string nvtx_text(int32_t message_type, const nvtxMessageValue_t& message) {
   }
 }
 
-NvtxPlace nvtx_place(const NvtxFilter& filter, Recorder& recorder) {
+NvtxPlace nvtx_place(const config::NvtxFilter& filter, record::Recorder& recorder) {
   ThreadState& thread = this_thread();
   if (thread.place && thread.place_version == shared().version) return *thread.place;
-  NvtxState state{thread.pushed, {}};
+  config::NvtxState state{thread.pushed, {}};
   {
     const std::lock_guard lock(shared().mutex);
     thread.place_version = shared().version;
@@ -238,11 +238,11 @@ DeclaredBytes take_declared_bytes() {
   return std::exchange(declared, {});
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors
 
 // Each library that uses NVTX calls this once.
 extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t export_table) {
   const auto* callbacks = static_cast<const NvtxExportTableCallbacks*>(export_table(NVTX_ETID_CALLBACKS));
-  if (callbacks != nullptr) dramlens::install(*callbacks);
+  if (callbacks != nullptr) dramlens::collectors::install(*callbacks);
   return callbacks != nullptr ? 1 : 0;
 }

@@ -9,7 +9,7 @@
 #include "config/options/nvtx_filter.h"
 #include "record/store/recorder.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 struct NvtxPlace {
   bool is_admitted = true;
@@ -17,7 +17,7 @@ struct NvtxPlace {
 };
 
 // Where the calling thread is now.
-NvtxPlace nvtx_place(const NvtxFilter& filter, Recorder& recorder);
+NvtxPlace nvtx_place(const config::NvtxFilter& filter, record::Recorder& recorder);
 
 struct DeclaredBytes {
   std::optional<double> read;
@@ -29,4 +29,4 @@ DeclaredBytes take_declared_bytes();
 
 std::string nvtx_text(int32_t message_type, const nvtxMessageValue_t& message);
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

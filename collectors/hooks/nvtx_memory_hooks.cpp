@@ -5,7 +5,7 @@
 
 #include "collectors/hooks/nvtx_hooks.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 struct Regions {
@@ -34,13 +34,13 @@ void forget_named_regions(AddressRange range) {
   all.erase(all.lower_bound(range.address), all.lower_bound(range.end()));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors
 
 // Older toolkits lack this extension, and then so does the library.
 #if __has_include(<nvtx3/nvToolsExtMem.h>)
 #include <nvtx3/nvToolsExtMem.h>
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 template <class Element, class Visit>
@@ -88,15 +88,15 @@ void name_regions(nvtxDomainHandle_t /*domain*/, const nvtxMemRegionsNameBatch_t
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::collectors
 
 extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t* module) {
   if (module->moduleId != NVTX_EXT_MODULEID_MEM || module->segmentsCount == 0) return 0;
   if (module->segments[0].slotCount <= NVTX3EXT_CBID_nvtxMemRegionsName) return 0;
   intptr_t* slots = module->segments[0].functionSlots;
-  slots[NVTX3EXT_CBID_nvtxMemRegionsRegister] = reinterpret_cast<intptr_t>(&dramlens::register_regions);
-  slots[NVTX3EXT_CBID_nvtxMemRegionsUnregister] = reinterpret_cast<intptr_t>(&dramlens::unregister_regions);
-  slots[NVTX3EXT_CBID_nvtxMemRegionsName] = reinterpret_cast<intptr_t>(&dramlens::name_regions);
+  slots[NVTX3EXT_CBID_nvtxMemRegionsRegister] = reinterpret_cast<intptr_t>(&dramlens::collectors::register_regions);
+  slots[NVTX3EXT_CBID_nvtxMemRegionsUnregister] = reinterpret_cast<intptr_t>(&dramlens::collectors::unregister_regions);
+  slots[NVTX3EXT_CBID_nvtxMemRegionsName] = reinterpret_cast<intptr_t>(&dramlens::collectors::name_regions);
   return 1;
 }
 #else

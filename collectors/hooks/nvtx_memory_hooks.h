@@ -6,7 +6,7 @@
 
 #include "base/address_range.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 struct NamedRegion {
   AddressRange range;  // of 0 bytes if the program named a pointer without registering its size
@@ -18,4 +18,4 @@ std::optional<NamedRegion> named_region_at(uint64_t address);
 // The memory was freed.
 void forget_named_regions(AddressRange range);
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

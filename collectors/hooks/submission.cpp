@@ -1,6 +1,6 @@
 #include "collectors/hooks/submission.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 CUcontext context_of(const Call& call, CUstream stream) {
@@ -11,20 +11,20 @@ CUcontext context_of(const Call& call, CUstream stream) {
   return context;
 }
 
-LaunchTimes::Call timed_call(const Call& call, const Submission& work) {
+record::LaunchTimes::Call timed_call(const Call& call, const Submission& work) {
   return {call.data.correlationId, work.context->device.id, work.shape, work.nvtx, work.kind};
 }
 
 }  // namespace
 
-bool is_capturing(const Session& session, CUstream stream) {
+bool is_capturing(const inject::Session& session, CUstream stream) {
   // The legacy stream cannot be captured, and asking about it during a capture is an error.
   if (session.program.captures == 0 || stream == CU_STREAM_LEGACY) return false;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   return driver().cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS || status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-bool Submission::is_in_scope(Session& session) {
+bool Submission::is_in_scope(inject::Session& session) {
   if (!session.profiles(context->device)) return false;
   const NvtxPlace place = nvtx_place(session.settings.nvtx, session.recorder);
   nvtx = place.path;
@@ -33,7 +33,7 @@ bool Submission::is_in_scope(Session& session) {
 
 void begin_submission(const Call& call, CUstream stream, std::unique_ptr<Submission> submission) {
   *call.data.correlationData = 0;
-  Session& session = call.session;
+  inject::Session& session = call.session;
   const auto gate = call.enter_gate();
   Submission& work = *submission;
   work.context = is_capturing(session, stream) ? nullptr : session.context(context_of(call, stream));
@@ -44,8 +44,8 @@ void begin_submission(const Call& call, CUstream stream, std::unique_ptr<Submiss
   if (!work.is_passive) {
     work.identify(session);
     session.prepare(*work.context, work.shape != 0);
-    work.context->direct([&](LaunchScheduler& scheduler) { work.ticket = scheduler.before(work); });
-    if (work.ticket.needs_after) Session::settle_when_thread_ends();
+    work.context->direct([&](record::LaunchScheduler& scheduler) { work.ticket = scheduler.before(work); });
+    if (work.ticket.needs_after) inject::Session::settle_when_thread_ends();
     if (work.shape != 0) session.times.count(timed_call(call, work));
     if (work.shape != 0) work.count_parts(session);
   }
@@ -66,10 +66,10 @@ void end_submission(const Call& call) {
   const bool may_have_ended = work.kind == WorkKind::copy_to_host && work.ticket.range != 0;
   if (succeeded && !work.ticket.needs_after && !may_have_ended) return;
   const auto gate = call.enter_gate();
-  work.context->direct([&](LaunchScheduler& scheduler) {
+  work.context->direct([&](record::LaunchScheduler& scheduler) {
     scheduler.after(work.ticket, work, succeeded);
     scheduler.poll();
   });
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

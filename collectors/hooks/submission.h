@@ -4,28 +4,28 @@
 #include "collectors/hooks/hooks.h"
 #include "collectors/hooks/nvtx_hooks.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 // Made on entry, inside the gate. Derived classes say what the work is.
-class Submission : public Work {
+class Submission : public record::Work {
  public:
   std::shared_ptr<Context> context;
   CUstream cuda_stream = nullptr;
   Id nvtx = 0;
   // It changes no memory, so it may overlap anything. It only keeps its stream busy.
   bool is_passive = false;
-  LaunchScheduler::Ticket ticket;
+  record::LaunchScheduler::Ticket ticket;
 
   // Sets the shape, if the work is profiled.
-  virtual void identify(Session& /*session*/) {}
+  virtual void identify(inject::Session& /*session*/) {}
   // Once it is known whether activity records will come for it.
-  virtual void count_parts(Session& /*session*/) {}
+  virtual void count_parts(inject::Session& /*session*/) {}
   // After the call, whatever its result.
   virtual void conclude() {}
 
  protected:
   // Whether the device and NVTX filters let it through. Sets `nvtx`.
-  bool is_in_scope(Session& session);
+  bool is_in_scope(inject::Session& session);
 };
 
 void begin_submission(const Call& call, CUstream stream, std::unique_ptr<Submission> submission);
@@ -38,7 +38,7 @@ void submit(const Call& call, CUstream stream, Make&& make) {
 }
 
 // Inside the gate.
-bool is_capturing(const Session& session, CUstream stream);
+bool is_capturing(const inject::Session& session, CUstream stream);
 
 // The stream in a call's parameters. Synchronous calls have none, and use the default stream.
 template <class Parameters>
@@ -64,4 +64,4 @@ inline constexpr auto passive_work = [](const Call& call, const auto& parameters
   });
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

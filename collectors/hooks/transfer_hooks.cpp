@@ -4,7 +4,7 @@
 
 #include "collectors/hooks/submission.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 // One end of a copy: an address, or a CUDA array.
@@ -24,33 +24,33 @@ class TransferSubmission final : public Submission {
  public:
   explicit TransferSubmission(const Transfer& transfer) : m_transfer(transfer) {}
 
-  void identify(Session& session) override {
+  void identify(inject::Session& session) override {
     classify(session.program.memory);
     if (kind == WorkKind::copy_peer && session.program.replay_hazard.empty()) {
       session.settle();
       session.program.add_hazard("the program copies between peer GPUs or contexts, which a replay could undo");
     }
     if (m_transfer.bytes == 0 || !is_in_scope(session) || !session.selection.takes_transfers()) return;
-    const ShapeKey key{Hash().add(context->device.id).add(static_cast<uint64_t>(kind)).value,
-                       static_cast<uint64_t>(std::bit_width(m_transfer.bytes)), m_transfer.bytes};
+    const record::ShapeKey key{record::Hash().add(context->device.id).add(static_cast<uint64_t>(kind)).value,
+                               static_cast<uint64_t>(std::bit_width(m_transfer.bytes)), m_transfer.bytes};
     const auto describe = [&] {
       return Shape{.device = context->device.id,
                    .kind = kind,
                    .name = to_string(kind),
                    .copy_bytes = m_transfer.bytes,
-                   .call_site = describe_call_site(CallStack::here())};
+                   .call_site = record::describe_call_site(record::CallStack::here())};
     };
     shape = session.shapes.find(key, describe).shape;
   }
 
  private:
-  void classify(const MemoryMap& memory) {
+  void classify(const record::MemoryMap& memory) {
     bool is_peer = m_transfer.is_peer;
     const auto is_on_device = [&](const Place& place) {
-      const Allocation* allocation = memory.find(place.address);
-      if (allocation == nullptr || allocation->kind == MemoryKind::host) return place.is_array;
+      const record::Allocation* allocation = memory.find(place.address);
+      if (allocation == nullptr || allocation->kind == record::MemoryKind::host) return place.is_array;
       const bool is_managed =
-          allocation->kind == MemoryKind::managed || allocation->kind == MemoryKind::managed_variable;
+          allocation->kind == record::MemoryKind::managed || allocation->kind == record::MemoryKind::managed_variable;
       is_peer |= !is_managed && (allocation->device != context->device.ordinal ||
                                  (allocation->context != nullptr && allocation->context != context->handle));
       return true;
@@ -174,4 +174,4 @@ void add_transfer_hooks(HookTable& table) {
   add_newer_hooks(table);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -6,7 +6,7 @@
 
 #include "collectors/machine/inventory.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 // Creates no context.
 Inventory take_inventory();
@@ -25,4 +25,4 @@ void run_self_test_kernel(int gpu);
 void measure_copies(int first, int second,
                     const std::function<void(int from, int to, bool peer_access, const CopySpeed&)>& report);
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

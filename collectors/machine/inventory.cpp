@@ -1,13 +1,13 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "collectors/cupti/cupti.h"
 #include "collectors/cuda/device_facts.h"
 #include "collectors/cuda/driver.h"
 #include "collectors/cuda/nvml.h"
+#include "collectors/cupti/cupti.h"
 #include "collectors/machine/gpu_access.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 constexpr std::pair<const char*, CUdevice_attribute> listed_attributes[] = {
@@ -109,4 +109,4 @@ std::string chip_of_gpu(int ordinal) {
   return chip_name(ordinal);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -7,7 +7,7 @@
 
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 // Versions are 1000 x major + 10 x minor, as CUDA gives them; 0 if unknown.
 struct SoftwareFacts {
@@ -61,9 +61,9 @@ struct PeerLink {
 
 struct Inventory {
   SoftwareFacts software;
-  std::vector<GpuFacts> gpus;  // without their PCI paths
+  std::vector<GpuFacts> gpus;   // without their PCI paths
   std::vector<PeerLink> links;  // without speeds
-  std::string driver_version;  // as NVML gives it
+  std::string driver_version;   // as NVML gives it
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -2,10 +2,10 @@
 #include <chrono>
 
 #include "collectors/cuda/primary_context.h"
-#include "collectors/machine/word_array.h"
 #include "collectors/machine/gpu_access.h"
+#include "collectors/machine/word_array.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 constexpr size_t large_copy_words = size_t{8} << 20;
@@ -71,4 +71,4 @@ void measure_copies(int first, int second, const std::function<void(int, int, bo
   if (backward) report(second, first, true, measure_direction(other, one, data));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

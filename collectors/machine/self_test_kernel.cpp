@@ -2,10 +2,10 @@
 #include <stdexcept>
 
 #include "collectors/cuda/primary_context.h"
-#include "collectors/machine/word_array.h"
 #include "collectors/machine/gpu_access.h"
+#include "collectors/machine/word_array.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 constexpr unsigned block_size = 256;
@@ -71,4 +71,4 @@ void run_self_test_kernel(int gpu) {
   if (c.download() != words) throw std::runtime_error("the kernel's sums are wrong");
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -5,7 +5,7 @@
 
 #include "collectors/cuda/cuda_handles.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 
 using Words = std::vector<uint32_t>;
 
@@ -38,4 +38,4 @@ class WordArray {
   DeviceMemory m_memory;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -6,10 +6,10 @@
 #include <chrono>
 #include <filesystem>
 
-#include "config/job/process_tree.h"
 #include "base/text.h"
+#include "config/job/process_tree.h"
 
-namespace dramlens {
+namespace dramlens::config {
 namespace {
 
 using Lineage = std::vector<ProcessEntry>;
@@ -81,4 +81,4 @@ Process identify_process() {
   return process;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::config

@@ -7,7 +7,7 @@
 #include "config/job/job.h"
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::config {
 
 // `dramlens run` tells its descendants the run's name, and the path of its own entry among the run's members.
 constexpr const char* run_variable = "DRAMLENS_INTERNAL_RUN";
@@ -25,4 +25,4 @@ std::string job_run_id(const Job& job);
 // The unique name of the process that the launcher started for this rank.
 std::string rank_origin(const Job& job);
 
-}  // namespace dramlens
+}  // namespace dramlens::config

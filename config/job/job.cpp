@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <initializer_list>
 
-#include "config/job/process_tree.h"
 #include "base/text.h"
+#include "config/job/process_tree.h"
 
-namespace dramlens {
+namespace dramlens::config {
 namespace {
 
 using Variables = std::initializer_list<const char*>;
@@ -155,4 +155,4 @@ std::optional<Job> detect_job() {
   return outer;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::config

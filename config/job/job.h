@@ -4,7 +4,7 @@
 #include <optional>
 #include <string>
 
-namespace dramlens {
+namespace dramlens::config {
 
 struct Job {
   std::string label;  // for people: "slurm 4711.0"
@@ -21,4 +21,4 @@ struct Job {
 // Launchers nest, so this is the innermost: torchrun, then MPI, then the scheduler.
 std::optional<Job> detect_job();
 
-}  // namespace dramlens
+}  // namespace dramlens::config

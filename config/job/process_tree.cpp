@@ -11,7 +11,7 @@
 
 #include "base/text.h"
 
-namespace dramlens {
+namespace dramlens::config {
 namespace {
 
 std::string read_proc(pid_t pid, const char* file) {
@@ -116,4 +116,4 @@ bool has_ended(const std::string& address) {
   return kill(*pid, 0) != 0 && errno == ESRCH;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::config

@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::config {
 
 struct ProcessEntry {
   pid_t pid = 0;
@@ -44,4 +44,4 @@ bool has_ended(const std::string& address);
 // Empty if the file cannot be read.
 std::string read_small_file(const std::string& path);
 
-}  // namespace dramlens
+}  // namespace dramlens::config

@@ -4,7 +4,7 @@
 
 #include "profile/demangle.h"
 
-namespace dramlens {
+namespace dramlens::config {
 
 NameFilter::NameFilter(const std::string& text) {
   constexpr std::string_view prefix = "regex:";
@@ -20,4 +20,4 @@ bool NameFilter::matches(const std::string& demangled_name) const {
   return demangled_name == m_name || function_name(demangled_name) == m_name;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::config

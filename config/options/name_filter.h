@@ -6,7 +6,7 @@
 
 #include "base/pattern.h"
 
-namespace dramlens {
+namespace dramlens::config {
 
 class NameFilter {
  public:
@@ -21,4 +21,4 @@ class NameFilter {
   std::optional<Pattern> m_pattern;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::config

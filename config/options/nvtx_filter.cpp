@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <string_view>
 
-#include "config/options/settings.h"
 #include "base/text.h"
+#include "config/options/settings.h"
 
-namespace dramlens {
+namespace dramlens::config {
 namespace {
 
 std::string without_backslashes(const std::string& text) {
@@ -119,4 +119,4 @@ bool NvtxFilter::admits(const NvtxState& state) const {
          std::none_of(exclude.begin(), exclude.end(), matches);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::config

@@ -7,7 +7,7 @@
 
 #include "base/pattern.h"
 
-namespace dramlens {
+namespace dramlens::config {
 
 struct NvtxRange {
   std::string domain;  // empty for the default domain
@@ -56,4 +56,4 @@ struct NvtxFilter {
   bool admits(const NvtxState& state) const;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::config

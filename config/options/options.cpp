@@ -5,11 +5,11 @@
 #include <string_view>
 #include <utility>
 
-#include "config/options/output_pattern.h"
 #include "base/text.h"
+#include "config/options/output_pattern.h"
 #include "profile/rank_list.h"
 
-namespace dramlens {
+namespace dramlens::config {
 namespace {
 
 using Text = const std::string&;
@@ -160,4 +160,4 @@ const std::vector<Option>& run_options() {
   return *options;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::config

@@ -6,7 +6,7 @@
 
 #include "config/options/settings.h"
 
-namespace dramlens {
+namespace dramlens::config {
 
 struct Option {
   std::string name;  // "kernel-name"
@@ -22,4 +22,4 @@ struct Option {
 
 const std::vector<Option>& run_options();
 
-}  // namespace dramlens
+}  // namespace dramlens::config

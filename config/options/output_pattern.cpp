@@ -4,11 +4,11 @@
 
 #include <string_view>
 
+#include "base/text.h"
 #include "config/job/process_tree.h"
 #include "config/options/settings.h"
-#include "base/text.h"
 
-namespace dramlens {
+namespace dramlens::config {
 
 std::string expand_output_pattern(const std::string& pattern) {
   std::string path;
@@ -43,4 +43,4 @@ std::string literal_output_pattern(const std::string& path) {
   return pattern;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::config

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "config/options/options.h"
 #include "base/text.h"
+#include "config/options/options.h"
 
-namespace dramlens {
+namespace dramlens::config {
 
 const char* to_string(Mode mode) {
   switch (mode) {
@@ -39,4 +39,4 @@ Settings settings_from_environment() {
   return settings;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::config

@@ -10,7 +10,7 @@
 #include "config/options/name_filter.h"
 #include "config/options/nvtx_filter.h"
 
-namespace dramlens {
+namespace dramlens::config {
 
 enum class Mode { explain, live, cold, sample };
 const char* to_string(Mode mode);
@@ -41,4 +41,4 @@ struct Settings {
 // Throws SettingsError.
 Settings settings_from_environment();
 
-}  // namespace dramlens
+}  // namespace dramlens::config

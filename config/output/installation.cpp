@@ -1,10 +1,10 @@
 #include "config/output/installation.h"
 
-namespace dramlens {
+namespace dramlens::config {
 
 std::filesystem::path injection_library_path() {
   const std::filesystem::path command = std::filesystem::read_symlink("/proc/self/exe");
   return (command.parent_path() / DRAMLENS_BIN_TO_LIB / "libdramlens.so").lexically_normal();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::config

@@ -3,9 +3,9 @@
 
 #include <filesystem>
 
-namespace dramlens {
+namespace dramlens::config {
 
 // Where libdramlens.so belongs. A build without CUDA has no file there.
 std::filesystem::path injection_library_path();
 
-}  // namespace dramlens
+}  // namespace dramlens::config

@@ -8,14 +8,14 @@
 #include <optional>
 #include <utility>
 
-#include "config/job/identity.h"
-#include "config/options/output_pattern.h"
-#include "config/job/process_tree.h"
-#include "config/output/run_members.h"
 #include "base/text.h"
+#include "config/job/identity.h"
+#include "config/job/process_tree.h"
+#include "config/options/output_pattern.h"
+#include "config/output/run_members.h"
 #include "profile/profile_file.h"
 
-namespace dramlens {
+namespace dramlens::config {
 namespace {
 
 namespace fs = std::filesystem;
@@ -149,4 +149,4 @@ std::vector<fs::path> find_profiles(const fs::path& folder_or_file) {
   return runs[std::max_element(starts.begin(), starts.end()) - starts.begin()];
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::config

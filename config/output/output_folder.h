@@ -12,7 +12,7 @@
 #include "config/job/job.h"
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::config {
 
 // The message names the folder, the cause and the remedy.
 struct OutputError : std::runtime_error {
@@ -44,4 +44,4 @@ std::vector<std::filesystem::path> profiles_in(const std::filesystem::path& fold
 std::filesystem::path join_job_folder(const std::filesystem::path& run_folder, const char* members_name, const Job& job,
                                       const std::string& origin);
 
-}  // namespace dramlens
+}  // namespace dramlens::config

@@ -7,7 +7,7 @@
 
 #include "config/job/process_tree.h"
 
-namespace dramlens {
+namespace dramlens::config {
 namespace {
 
 namespace fs = std::filesystem;
@@ -76,4 +76,4 @@ bool RunMembers::take_report_duty(size_t profile_count) const {
   return fs::create_directory(m_folder / ("reported-" + std::to_string(profile_count)));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::config

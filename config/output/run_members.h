@@ -5,7 +5,7 @@
 #include <string>
 #include <utility>
 
-namespace dramlens {
+namespace dramlens::config {
 
 // Needs no file locks, only that mkdir and symlink fail when the name exists, which holds on NFS and Lustre too.
 // Methods throw std::filesystem::filesystem_error.
@@ -37,4 +37,4 @@ class RunMembers {
   std::filesystem::path m_folder;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::config

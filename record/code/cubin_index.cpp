@@ -6,7 +6,7 @@
 
 #include "record/code/elf_image.h"
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 using Symbols = std::vector<ElfImage::Symbol>;
@@ -105,4 +105,4 @@ std::optional<KernelCode> CubinIndex::find(std::string_view kernel_name) const {
   return found == m_kernels.end() ? std::nullopt : std::optional(found->second);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

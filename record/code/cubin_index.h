@@ -9,7 +9,7 @@
 #include <unordered_map>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::record {
 
 struct DeviceVariable {
   std::string name;
@@ -36,4 +36,4 @@ class CubinIndex {
   std::unordered_map<size_t, KernelCode> m_kernels;  // by the name's hash: libraries bring many long names
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

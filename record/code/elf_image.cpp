@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 std::string_view slice(std::string_view bytes, uint64_t offset, uint64_t size) {
@@ -52,4 +52,4 @@ std::vector<ElfImage::Symbol> ElfImage::symbols(uint32_t table_type) const {
   return symbols;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

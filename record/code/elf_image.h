@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::record {
 
 class ElfImage {
  public:
@@ -31,4 +31,4 @@ class ElfImage {
   std::vector<Section> m_sections;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dramlens {
+namespace dramlens::record {
 
 std::pair<MemoryMap::Allocations::iterator, MemoryMap::Allocations::iterator> MemoryMap::overlapping(
     AddressRange range) {
@@ -70,4 +70,4 @@ std::vector<AddressRange> MemoryMap::writable_regions(int device, const void* co
   return regions;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -7,10 +7,10 @@
 #include <string>
 #include <vector>
 
-#include "record/scopes/call_site.h"
 #include "base/address_range.h"
+#include "record/scopes/call_site.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 enum class MemoryKind {
   device,
@@ -71,4 +71,4 @@ class MemoryMap {
   Allocations m_allocations;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

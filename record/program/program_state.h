@@ -4,10 +4,10 @@
 #include <map>
 #include <string>
 
-#include "record/program/program_threads.h"
 #include "record/program/memory_map.h"
+#include "record/program/program_threads.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 struct ProgramState {
   MemoryMap memory;
@@ -25,4 +25,4 @@ struct ProgramState {
   }
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -7,7 +7,7 @@
 #include <filesystem>
 #include <fstream>
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 constexpr const char* tasks = "/proc/self/task/";
@@ -44,4 +44,4 @@ bool ProgramThreads::has_others() const {
          });
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

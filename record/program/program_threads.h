@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-namespace dramlens {
+namespace dramlens::record {
 
 class ProgramThreads {
  public:
@@ -21,4 +21,4 @@ class ProgramThreads {
   std::set<std::string> m_of_tools;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

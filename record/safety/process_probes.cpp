@@ -10,7 +10,7 @@
 #include <string>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::record {
 
 namespace fs = std::filesystem;
 
@@ -48,4 +48,4 @@ bool has_pages_away_from_host() {
   return !pages || !maps.eof();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

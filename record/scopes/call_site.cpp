@@ -13,10 +13,10 @@
 #include <filesystem>
 #include <unordered_map>
 
-#include "record/code/elf_image.h"
 #include "profile/demangle.h"
+#include "record/code/elf_image.h"
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 struct Frame {
@@ -107,4 +107,4 @@ std::string describe_call_site(const CallStack& stack) {
   return last != nullptr ? fmt::format("{} ({})", text, last->file) : unnamed;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

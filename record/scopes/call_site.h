@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <string>
 
-namespace dramlens {
+namespace dramlens::record {
 
 // Cheap to take. Names are looked up only when asked for.
 struct CallStack {
@@ -17,4 +17,4 @@ struct CallStack {
 // The innermost functions outside CUDA and dramlens: "fill < main (app)". One thread at a time.
 std::string describe_call_site(const CallStack& stack);
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -4,7 +4,7 @@
 
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 // When a kernel, copy or memset really ran.
 struct ActivityRecord {
@@ -21,4 +21,4 @@ struct ActivityRecord {
   uint32_t registers = 0;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

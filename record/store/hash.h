@@ -6,7 +6,7 @@
 
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 // A running 64-bit hash: Hash().add(name).add(grid).value.
 struct Hash {
@@ -21,4 +21,4 @@ struct Hash {
   Hash& add(const Dim3& size) { return add(uint64_t{size[0]} << 32U | size[1]).add(size[2]); }
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -4,7 +4,7 @@
 #include <cstring>
 #include <utility>
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 // Far more calls than the driver and CUPTI's buffers can hold back.
@@ -115,4 +115,4 @@ void LaunchTimes::end_round(bool is_last) {
   }
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -1,7 +1,6 @@
 // Matches activity records to the calls that made them, and so gives each launch its time. Any thread may call.
 #pragma once
 
-#include <span>
 #include <functional>
 #include <mutex>
 #include <span>
@@ -11,7 +10,7 @@
 #include "record/store/activity_record.h"
 #include "record/store/shape_table.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 struct KernelNode {
   uint32_t index = 0;  // within its graph
@@ -70,4 +69,4 @@ class LaunchTimes {
   std::unordered_map<uint32_t, RunningGraph> m_graphs;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace dramlens {
+namespace dramlens::record {
 
 using Lock = std::lock_guard<std::mutex>;
 
@@ -202,4 +202,4 @@ std::optional<Profile> Recorder::take_changes() {
   return any ? std::optional(std::move(changes)) : std::nullopt;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

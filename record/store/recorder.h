@@ -10,11 +10,11 @@
 #include <tuple>
 #include <unordered_map>
 
-#include "record/study/counter_source.h"
 #include "record/store/rows.h"
 #include "record/store/timeline.h"
+#include "record/study/counter_source.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 class Recorder {
  public:
@@ -99,4 +99,4 @@ class Recorder {
   bool m_timelines_changed = false;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

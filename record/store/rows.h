@@ -7,7 +7,7 @@
 
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 template <class Row>
 concept Numbered = std::is_same_v<decltype(Row::id), Id>;
@@ -54,4 +54,4 @@ class Rows {
   std::vector<Id> m_changed;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 constexpr size_t max_waiting = 1'000'000;
@@ -89,4 +89,4 @@ void SampleShares::end_round(bool is_last) {
   for (const Launch& work : std::exchange(m_weighed, {})) record(work);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -5,10 +5,10 @@
 #include <mutex>
 #include <span>
 
-#include "record/store/traffic_sample.h"
 #include "record/store/recorder.h"
+#include "record/store/traffic_sample.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 class SampleShares {
  public:
@@ -46,4 +46,4 @@ class SampleShares {
   std::vector<Launch> m_weighed;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -6,13 +6,13 @@
 
 #include "config/options/settings.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 class Selection {
  public:
   using Clock = std::chrono::steady_clock;
 
-  Selection(const Settings& settings, Clock::time_point start)
+  Selection(const config::Settings& settings, Clock::time_point start)
       : m_settings(settings), m_begin(start + span(settings.delay_s)), m_switched_on(settings.profile_from_start) {}
 
   // As in ncu, the program's switch counts only when the user asked for it.
@@ -44,11 +44,11 @@ class Selection {
     return m_has_begun && m_switched_on;
   }
 
-  const Settings& m_settings;
+  const config::Settings& m_settings;
   Clock::time_point m_begin;
   bool m_has_begun = false;
   bool m_switched_on;
   uint64_t m_seen = 0;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

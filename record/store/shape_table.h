@@ -7,7 +7,7 @@
 #include "record/store/hash.h"
 #include "record/store/recorder.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 // Hashes, each finer than the one before.
 struct ShapeKey {
@@ -71,4 +71,4 @@ class ShapeTable {
   std::unordered_map<uint64_t, ShapeIds> m_shapes;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

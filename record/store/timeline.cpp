@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace dramlens {
+namespace dramlens::record {
 
 void Timeline::add(const Bucket& piece) {
   const int64_t start_ns = std::max<int64_t>(piece.start_ns, 0);
@@ -31,4 +31,4 @@ void Timeline::append_to(std::vector<Bucket>& buckets) const {
   std::ranges::copy_if(m_buckets, std::back_inserter(buckets), [](const Bucket& bucket) { return bucket.device != 0; });
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -5,7 +5,7 @@
 
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 class Timeline {
  public:
@@ -20,4 +20,4 @@ class Timeline {
   std::vector<Bucket> m_buckets;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

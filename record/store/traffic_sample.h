@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace dramlens {
+namespace dramlens::record {
 
 // The bytes that a whole GPU moved in one sampling interval.
 struct TrafficSample {
@@ -14,4 +14,4 @@ struct TrafficSample {
   float pcie_write = 0;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -2,7 +2,7 @@
 
 #include <thread>
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 constexpr size_t repeats = 11;
@@ -55,4 +55,4 @@ void calibrate_in_place(Gpu& gpu, Passes& passes, Recorder& recorder) {
   }
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -4,7 +4,7 @@
 #include "record/store/recorder.h"
 #include "record/study/passes.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 // Leaves the cache as it is. Also measures the background traffic of an idle GPU.
 void calibrate_live(Gpu& gpu, Passes& passes, Recorder& recorder);
@@ -12,4 +12,4 @@ void calibrate_live(Gpu& gpu, Passes& passes, Recorder& recorder);
 // A flush, an empty kernel and a drain, with the host waiting in between as it does around the program's launches.
 void calibrate_in_place(Gpu& gpu, Passes& passes, Recorder& recorder);
 
-}  // namespace dramlens
+}  // namespace dramlens::record

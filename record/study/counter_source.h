@@ -11,7 +11,7 @@
 
 #include "profile/counters.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 // The counters of one range. NaN marks one that was not collected.
 struct Reading {
@@ -68,4 +68,4 @@ class CounterSource {
   virtual std::function<PassResult()> stop() = 0;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -4,12 +4,12 @@
 #include <memory>
 #include <span>
 
-#include "record/study/counter_source.h"
-#include "record/study/memory_copy.h"
 #include "base/address_range.h"
 #include "profile/profile.h"
+#include "record/study/counter_source.h"
+#include "record/study/memory_copy.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 // Device memory of dramlens's own. Freeing it waits for the GPU, so destroy it only while that is idle.
 class Block {
@@ -59,4 +59,4 @@ class Gpu {
   virtual void download(uint64_t address, std::span<std::byte> bytes) = 0;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

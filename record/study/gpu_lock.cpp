@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <thread>
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 enum Byte : off_t { presence, turn };
@@ -69,4 +69,4 @@ void GpuLock::end_turn() const {
   set_lock(m_file, turn, F_UNLCK);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -5,7 +5,7 @@
 #include <chrono>
 #include <string>
 
-namespace dramlens {
+namespace dramlens::record {
 
 class GpuLock {
  public:
@@ -23,4 +23,4 @@ class GpuLock {
   int m_file = -1;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

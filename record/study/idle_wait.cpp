@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <thread>
 
-namespace dramlens {
+namespace dramlens::record {
 
 using namespace std::chrono_literals;
 
@@ -32,4 +32,4 @@ bool IdleWait::wait() {
   return Clock::now() < m_resumes ? poll() : wait_and_learn(m_limit);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

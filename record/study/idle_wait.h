@@ -3,7 +3,7 @@
 
 #include "record/study/passes.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 class IdleWait {
  public:
@@ -31,4 +31,4 @@ class IdleWait {
   Clock::time_point m_resumes;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -4,14 +4,13 @@
 
 #include "record/study/windows.h"
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 constexpr size_t cold_repeats = 5;
 // Noise is a large part of what so small a kernel moves, so it gets more repeats once its other passes are done.
-constexpr double small_traffic = 1e6;
 constexpr size_t small_kernel_repeats = 13;
-constexpr size_t max_windows = 8;
+constexpr size_t max_windows_in_place = 8;
 
 }  // namespace
 
@@ -94,7 +93,7 @@ size_t InPlaceStudies::choose_pass(Id shape) const {
 }
 
 std::vector<Window> InPlaceStudies::windows_of(Work& work, const Study& study) const {
-  return plan_windows(work.buffers(), m_device, study.traffic, max_windows);
+  return plan_windows(work.buffers(), m_device, study.traffic, max_windows_in_place);
 }
 
 std::optional<InPlaceStudies::Trial> InPlaceStudies::next_trial(Work& work, size_t pass) {
@@ -119,4 +118,4 @@ std::optional<InPlaceStudies::Trial> InPlaceStudies::next_trial(Work& work, size
   return std::nullopt;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -7,7 +7,7 @@
 #include "record/study/passes.h"
 #include "record/study/work.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 class InPlaceStudies {
  public:
@@ -72,4 +72,4 @@ class InPlaceStudies {
   bool m_avoids_patching = false;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -5,7 +5,7 @@
 #include "base/problem.h"
 #include "record/study/calibration.h"
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 using namespace std::chrono_literals;
@@ -23,8 +23,8 @@ constexpr const char* still_running = "it was still running after a bounded wait
 
 }  // namespace
 
-LaunchScheduler::LaunchScheduler(Gpu& gpu, Recorder& recorder, const Settings& settings, StudyBudget& budget,
-                   Clock::duration longest_idle_wait)
+LaunchScheduler::LaunchScheduler(Gpu& gpu, Recorder& recorder, const config::Settings& settings, StudyBudget& budget,
+                                 Clock::duration longest_idle_wait)
     : m_gpu(gpu),
       m_recorder(recorder),
       m_settings(settings),
@@ -62,7 +62,7 @@ void LaunchScheduler::stop_counting(const std::string& notice_id, const std::str
 
 bool LaunchScheduler::may_count() const {
   if (m_gpu.is_shared()) return false;
-  if (m_settings.mode == Mode::live || m_passes.is_at(0, 1)) return true;
+  if (m_settings.mode == config::Mode::live || m_passes.is_at(0, 1)) return true;
   const std::chrono::duration<double> elapsed = Clock::now() - m_start;
   return m_counting.seconds < first_counting_seconds + counting_share * elapsed.count();
 }
@@ -75,8 +75,8 @@ bool LaunchScheduler::waits_for_burst(const Work& work) const {
 LaunchScheduler::Use LaunchScheduler::use_for(const Work& work) {
   const bool is_shared = m_gpu.is_shared();
   if (is_shared && m_passes.is_open()) return Use::release;
-  if (work.shape != 0 && m_settings.mode == Mode::cold && !is_shared) return Use::cold;
-  if (m_settings.mode == Mode::live) return work.shape != 0 && may_count() ? Use::count : Use::none;
+  if (work.shape != 0 && m_settings.mode == config::Mode::cold && !is_shared) return Use::cold;
+  if (m_settings.mode == config::Mode::live) return work.shape != 0 && may_count() ? Use::count : Use::none;
 
   m_in_place.set_brief(is_shared);
   if (m_idle_wait.has_waited_in_vain()) m_in_place.avoid_patching();
@@ -143,7 +143,7 @@ LaunchScheduler::Ticket LaunchScheduler::before(Work& work) {
 
 void LaunchScheduler::let_through(const Work& work) {
   m_is_drained = false;
-  if (work.can_be_studied && !m_in_place.has(work.shape) && m_settings.mode != Mode::live) {
+  if (work.can_be_studied && !m_in_place.has(work.shape) && m_settings.mode != config::Mode::live) {
     m_recorder.set_unstudied_reason(work.shape, m_gpu.is_off_limits()
                                                     ? "the program was capturing a graph at each of its launches"
                                                     : "other work was still running at each of its launches");
@@ -212,7 +212,7 @@ void LaunchScheduler::begin_trial(Work& work, Use use) {
   Replays::RealReader real_launch;
   if (use == Use::first_trial) {
     m_in_place.enrol(work);
-    if (m_settings.mode == Mode::cold) {
+    if (m_settings.mode == config::Mode::cold) {
       m_in_place.go_on(work.shape, "the GPU is shared, so --mode cold measures one launch of each kernel");
     } else if (!m_settings.replay) {
       m_in_place.go_on(work.shape, "--study-method in-place was given");
@@ -274,7 +274,7 @@ void LaunchScheduler::close_cold_range(Range& range) {
   const Id window = range.trial && range.trial->window != nullptr ? range.trial->window->id : 0;
   Passes::Reader as_live;
   if (study != 0) m_in_place.count_trial(shape, pass);
-  if (study != 0 && pass == 0 && m_settings.mode == Mode::explain) as_live = m_live.reader(range.members, true);
+  if (study != 0 && pass == 0 && m_settings.mode == config::Mode::explain) as_live = m_live.reader(range.members, true);
 
   m_passes.pop([this, shape, study, window, as_live, real_launch = range.real_launch](const Reading& reading) {
     m_cold_band = study != 0 ? study : m_recorder.band(shape, Method::in_place, reading.sm_traffic());
@@ -293,7 +293,7 @@ void LaunchScheduler::close_cold_range(Range& range) {
     });
     m_is_drained = true;
   }
-  if (m_settings.mode == Mode::explain) {
+  if (m_settings.mode == config::Mode::explain) {
     m_gpu.repin();
     m_live.note_flush();
   }
@@ -388,4 +388,4 @@ void LaunchScheduler::end() {
   m_replays.abandon();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

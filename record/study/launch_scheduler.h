@@ -3,12 +3,12 @@
 #pragma once
 
 #include "config/options/settings.h"
+#include "record/study/idle_wait.h"
 #include "record/study/in_place.h"
 #include "record/study/live_counts.h"
-#include "record/study/idle_wait.h"
 #include "record/study/replays.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 class LaunchScheduler {
  public:
@@ -18,8 +18,8 @@ class LaunchScheduler {
     bool needs_after = false;
   };
 
-  LaunchScheduler(Gpu& gpu, Recorder& recorder, const Settings& settings, StudyBudget& budget,
-           Clock::duration longest_idle_wait = IdleWait::usual);
+  LaunchScheduler(Gpu& gpu, Recorder& recorder, const config::Settings& settings, StudyBudget& budget,
+                  Clock::duration longest_idle_wait = IdleWait::usual);
 
   Ticket before(Work& work);
   // When the ticket asks for it, or the call failed.
@@ -71,7 +71,7 @@ class LaunchScheduler {
 
   Gpu& m_gpu;
   Recorder& m_recorder;
-  const Settings& m_settings;
+  const config::Settings& m_settings;
   StudyBudget& m_budget;
   IdleWait m_idle_wait;
   LiveCounts m_live;
@@ -93,4 +93,4 @@ class LaunchScheduler {
   Id m_cold_band = 0;  // only readers touch it
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -2,7 +2,7 @@
 
 #include <utility>
 
-namespace dramlens {
+namespace dramlens::record {
 
 Passes::Reader LiveCounts::reader(RangeMembers members, bool was_flushed) {
   return [this, members = std::move(members), was_flushed, since = std::exchange(m_since, {})](const Reading& reading) {
@@ -33,4 +33,4 @@ void LiveCounts::file(const RangeMembers& members, bool was_flushed, SinceLastRa
   }
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -6,7 +6,7 @@
 #include "record/store/recorder.h"
 #include "record/study/passes.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 // The launches in one range, by shape. Shape 0 is work that is not profiled.
 using RangeMembers = std::map<Id, uint64_t>;
@@ -37,4 +37,4 @@ class LiveCounts {
   double m_usual_traffic = 0;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

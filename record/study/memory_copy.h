@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace dramlens {
+namespace dramlens::record {
 
 // A stretch of device memory and its counterpart. Shared with the kernel that compares and copies them.
 struct MemoryCopy {
@@ -11,4 +11,4 @@ struct MemoryCopy {
   uint64_t bytes;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

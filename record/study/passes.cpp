@@ -5,7 +5,7 @@
 
 #include "base/signals_blocked.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 bool Passes::open() {
   if (m_source) return true;
@@ -91,4 +91,4 @@ void Passes::pop(Reader reader) {
   m_readers.push_back(std::move(reader));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -6,9 +6,12 @@
 
 #include "record/study/gpu.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 using Clock = std::chrono::steady_clock;
+
+// Below this many bytes, noise decides how often a kernel is repeated.
+constexpr double small_traffic = 1e6;
 
 // Whatever starts, stops, pushes or pops needs an idle GPU.
 class Passes {
@@ -72,4 +75,4 @@ class Passes {
   std::future<void> m_delivery;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -5,15 +5,14 @@
 
 #include "record/study/windows.h"
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 constexpr size_t steps_in_a_trial = 16;
 constexpr size_t max_windows = 48;
 constexpr size_t max_windows_of_a_node = 6;
 constexpr uint64_t max_prewarmed_parts = 8;
-// Below the first, noise decides how often a kernel is repeated. Above the second it no longer matters.
-constexpr double small_traffic = 1e6;
+// Above this, noise no longer matters.
 constexpr double large_traffic = 64e6;
 constexpr double short_kernel_seconds = 1e-3;
 
@@ -224,4 +223,4 @@ Passes::Reader ReplayStudy::reader(Id observation, Role role, Id window) {
   };
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

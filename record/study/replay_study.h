@@ -9,7 +9,7 @@
 #include "record/study/snapshot.h"
 #include "record/study/work.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 // What the counters showed of the program's own launch.
 struct RealLaunch {
@@ -79,4 +79,4 @@ class ReplayStudy {
   std::shared_ptr<bool> m_uses_tma = std::make_shared<bool>(false);  // set by readers, which may outlive this
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 constexpr const char* does_not_fit = "a snapshot of the program's memory does not fit on the device";
@@ -166,4 +166,4 @@ void Replays::run_passes(std::deque<ReplayStudy>& studies, ReplayStudy* calibrat
   }
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

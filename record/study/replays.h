@@ -7,7 +7,7 @@
 #include "record/study/replay_study.h"
 #include "record/study/time_account.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 class Replays {
  public:
@@ -73,4 +73,4 @@ class Replays {
   std::map<Id, unsigned> m_twins_in_a_row;  // likewise
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

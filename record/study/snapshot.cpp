@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 constexpr uint64_t sector_bytes = 32;
@@ -112,4 +112,4 @@ uint64_t Snapshot::bytes() const {
   return total;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

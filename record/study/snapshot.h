@@ -6,7 +6,7 @@
 
 #include "record/study/gpu.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 // Copies whose list is on the device, so that repeating them costs one launch.
 class CopyList {
@@ -56,4 +56,4 @@ class Snapshot {
   CopyList m_all;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

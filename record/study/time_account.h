@@ -2,7 +2,7 @@
 
 #include <chrono>
 
-namespace dramlens {
+namespace dramlens::record {
 
 // Time spent on one kind of work, summed over all contexts.
 struct TimeAccount {
@@ -32,4 +32,4 @@ struct StudyBudget : TimeAccount {
   double remaining() const { return limit_seconds - seconds; }
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

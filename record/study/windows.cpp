@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 // The hardware rounds windows to this.
@@ -63,4 +63,4 @@ std::vector<Window> plan_windows(std::vector<Buffer> buffers, const Device& devi
   return tiles;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

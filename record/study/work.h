@@ -8,7 +8,7 @@
 #include "base/address_range.h"
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 // Device memory that an argument points to.
 struct Buffer {
@@ -56,4 +56,4 @@ class Work {
   virtual void tag(AddressRange /*range*/) {}
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

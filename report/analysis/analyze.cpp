@@ -18,7 +18,7 @@
 #include "report/analysis/verdict.h"
 #include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 constexpr size_t no_entry = SIZE_MAX;
@@ -232,4 +232,4 @@ Report analyze_profiles(const std::vector<Profile>& profiles, const AnalysisOpti
   return builder.finish();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

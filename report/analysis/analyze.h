@@ -10,7 +10,7 @@
 #include "profile/profile.h"
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // Bytes a launch that the user expects. A ledger starts from them.
 struct Expectation {
@@ -30,4 +30,4 @@ Report analyze_files(const std::vector<std::filesystem::path>& files, const Anal
 
 Report analyze_profiles(const std::vector<Profile>& profiles, const AnalysisOptions& options = {});
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -9,11 +9,11 @@
 #include <iterator>
 #include <sstream>
 
+#include "base/units.h"
 #include "profile/counters.h"
 #include "profile/legacy_metrics.h"
-#include "base/units.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 const RawCounter* find(const std::vector<RawCounter>& counters, const std::string& name, std::string_view role) {
@@ -62,4 +62,4 @@ std::string tell_asked_metrics(const std::vector<std::string>& names, std::vecto
   return told.empty() ? "" : fmt::format("In a launch, with no floor subtracted, {}.", fmt::join(told, "; "));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -4,7 +4,7 @@
 
 #include "report/analysis/ledger.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using namespace counter;
@@ -71,4 +71,4 @@ std::vector<BufferTraffic> buffer_rows(const Study& study) {
   return rows;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -3,8 +3,8 @@
 
 #include "report/evidence.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::vector<BufferTraffic> buffer_rows(const Study& study);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -4,7 +4,7 @@
 
 #include "report/analysis/ledger.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using namespace counter;
@@ -135,4 +135,4 @@ void add_unattributed_samples(Report& report) {
   if (written >= report.total_write.value.value_or(0)) report.total_write = {.value = written};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -3,7 +3,7 @@
 
 #include "report/evidence.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // Of a cold launch, deferred writes included; of a live one without a study.
 std::vector<ClientTraffic> clients_of(const Evidence& evidence, const KernelReport& entry);
@@ -14,4 +14,4 @@ void add_to_run_clients(std::vector<ClientTraffic>& run, const KernelReport& ent
 // With samples, the run's totals are measured. What no launch took goes to `other`.
 void add_unattributed_samples(Report& report);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/units.h"
 #include "report/analysis/asked_metrics.h"
 #include "report/analysis/buffers.h"
 #include "report/analysis/clients.h"
@@ -12,9 +13,8 @@
 #include "report/analysis/prose.h"
 #include "report/analysis/throughput.h"
 #include "report/findings/findings.h"
-#include "base/units.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using namespace counter;
@@ -191,4 +191,4 @@ KernelReport explain_entry(const Evidence& evidence) {
   return entry;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

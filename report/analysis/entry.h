@@ -3,7 +3,7 @@
 
 #include "report/evidence.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // The figures alone: enough for totals and for the timeline.
 KernelReport measure_entry(const Evidence& evidence);
@@ -11,4 +11,4 @@ KernelReport measure_entry(const Evidence& evidence);
 // Everything but `variant` and `ranks`.
 KernelReport explain_entry(const Evidence& evidence);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

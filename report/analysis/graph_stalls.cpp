@@ -4,7 +4,7 @@
 #include <map>
 #include <span>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 constexpr int64_t shortest_stall_ns = 5'000'000;
@@ -58,4 +58,4 @@ std::vector<Tally> tallies_without_graph_stalls(const Profile& profile) {
   return tallies;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -4,9 +4,9 @@
 
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // The profile's tallies, with those launches counted as untimed.
 std::vector<Tally> tallies_without_graph_stalls(const Profile& profile);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

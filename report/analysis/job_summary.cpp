@@ -9,7 +9,7 @@
 
 #include "profile/rank_list.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 double median(std::vector<double> values) {
@@ -78,4 +78,4 @@ void check_completeness(Report& report) {
   report.complete &= !any_cut_short && report.missing_ranks.empty();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -6,7 +6,7 @@
 #include <algorithm>
 #include <cmath>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using namespace counter;
@@ -203,4 +203,4 @@ Ledger cold_to_live_ledger(const Traffic& cold, const Traffic& live) {
           side(cold.dram_write, live.dram_write, "kept-in-l2", "inherited-dirty"), ""};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -3,7 +3,7 @@
 
 #include "report/evidence.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 Ledger cold_ledger(const Study& study, const Shape& shape);
 
@@ -16,4 +16,4 @@ std::optional<double> sm_read_misses(const Study& study);
 // What L2 fetched for the SMs' atomics, with or without a result.
 double sm_atomic_misses(const Counts& counts);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -10,7 +10,7 @@
 
 #include "base/units.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 // Each takes the line's bytes.
@@ -113,4 +113,4 @@ std::vector<std::string> explain_in_words(const KernelReport& entry, const Evide
   return paragraphs;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -3,9 +3,9 @@
 
 #include "report/evidence.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // Paragraphs on one entry.
 std::vector<std::string> explain_in_words(const KernelReport& entry, const Evidence& evidence);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

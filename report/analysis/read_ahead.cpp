@@ -2,7 +2,7 @@
 
 #include "profile/profile_file.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 Profile ReadAhead::next() {
   // Reading takes about as long as analysing, so more would only hold more profiles in memory.
@@ -19,4 +19,4 @@ Profile ReadAhead::next() {
   return first.get();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -8,7 +8,7 @@
 
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 class ReadAhead {
  public:
@@ -23,4 +23,4 @@ class ReadAhead {
   std::deque<std::future<Profile>> m_reading;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -5,7 +5,7 @@
 #include <numeric>
 #include <span>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using namespace counter;
@@ -278,4 +278,4 @@ std::optional<double> Readings::background_rate() const {
   return highest;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -3,7 +3,7 @@
 
 #include "report/evidence.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 class Readings {
  public:
@@ -29,4 +29,4 @@ class Readings {
   std::vector<const Observation*> m_calibrations;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::report

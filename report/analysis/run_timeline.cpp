@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 constexpr int64_t max_points = 400;
@@ -73,4 +73,4 @@ std::vector<TimelinePoint> RunTimeline::finish(int64_t start_unix_ns) const {
   return points;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

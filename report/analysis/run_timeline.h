@@ -3,7 +3,7 @@
 
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 class RunTimeline {
  public:
@@ -23,4 +23,4 @@ class RunTimeline {
   bool m_is_sampled = false;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <set>
 
-#include "report/analysis/clients.h"
 #include "base/units.h"
+#include "report/analysis/clients.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 // A program's last copy is often of a few bytes, and outside every burst of counting.
@@ -85,4 +85,4 @@ void add_run_totals(Report& report) {
   }
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

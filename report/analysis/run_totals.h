@@ -3,9 +3,9 @@
 
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // From the report's entries, and from its timeline if that was sampled.
 void add_run_totals(Report& report);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 Figure ratio(const Figure& above, const Figure& below, double scale = 1) {
@@ -66,4 +66,4 @@ Throughput throughput_of(const Evidence& evidence, const Figure& dram_bytes) {
   return rates;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

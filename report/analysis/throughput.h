@@ -3,7 +3,7 @@
 
 #include "report/evidence.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 Figure peak_bandwidth(const Device& device);
 // FP32, without tensor cores.
@@ -12,4 +12,4 @@ Figure peak_flops(const Device& device);
 // `dram_bytes` is what a launch moves while it runs.
 Throughput throughput_of(const Evidence& evidence, const Figure& dram_bytes);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

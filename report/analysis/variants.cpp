@@ -7,7 +7,7 @@
 #include "report/analysis/asked_metrics.h"
 #include "report/analysis/graph_stalls.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 uint64_t counted_launches(const Evidence& variant) {
@@ -113,4 +113,4 @@ std::vector<std::vector<Evidence>> gather_variants(const Profile& profile, const
   return variants;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

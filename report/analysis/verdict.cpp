@@ -5,10 +5,10 @@
 
 #include <algorithm>
 
-#include "report/short_names.h"
 #include "base/units.h"
+#include "report/short_names.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 // Libraries spell every tuning choice into a name, after the words that say what the kernel does.
@@ -98,4 +98,4 @@ std::vector<std::string> verdict_on(const Report& report) {
   return sentences;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -3,9 +3,9 @@
 
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // A few sentences on a finished report. The first is its headline.
 std::vector<std::string> verdict_on(const Report& report);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -13,7 +13,7 @@
 #include "report/budget/sizes.h"
 #include "report/import/input_text.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 constexpr auto limit_keys =
@@ -148,7 +148,7 @@ class BudgetParser {
     kernel.line = name->source().begin.line;
     kernel.name = text_of(*name, "name");
     try {
-      const NameFilter checked(kernel.name);
+      const config::NameFilter checked(kernel.name);
     } catch (const std::runtime_error& error) {
       fail(*name, error.what());
     }
@@ -188,10 +188,12 @@ std::vector<Expectation> expectations_of(const Budget& budget) {
   std::vector<Expectation> expectations;
   for (const KernelBudget& kernel : budget.kernels) {
     if (!kernel.expect_read && !kernel.expect_write) continue;
-    const auto matches = [filter = NameFilter(kernel.name)](const std::string& name) { return filter.matches(name); };
+    const auto matches = [filter = config::NameFilter(kernel.name)](const std::string& name) {
+      return filter.matches(name);
+    };
     expectations.push_back({matches, kernel.expect_read, kernel.expect_write});
   }
   return expectations;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -9,7 +9,7 @@
 
 #include "report/analysis/analyze.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // The message starts with the file and the line.
 struct BudgetError : std::runtime_error {
@@ -51,4 +51,4 @@ std::vector<Expectation> expectations_of(const Budget& budget);
 // The text of a budget that `report` meets with `headroom` (0.05 for 5%) to spare. Throws if nothing was measured.
 std::string starting_budget(const Report& report, double headroom);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

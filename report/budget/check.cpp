@@ -12,7 +12,7 @@
 #include "report/compare/match.h"
 #include "report/short_names.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 std::string reason_missing(const Figure& figure) {
@@ -92,7 +92,7 @@ class Checker {
     // Plain names are looked up: a written budget has one for each of perhaps thousands of kernels.
     std::vector<size_t> selected;
     if (budget.name.starts_with("regex:")) {
-      const NameFilter filter(budget.name);
+      const config::NameFilter filter(budget.name);
       for (size_t i = 0; i < m_report.kernels.size(); ++i) {
         if (filter.matches(m_report.kernels[i].name)) selected.push_back(i);
       }
@@ -162,4 +162,4 @@ CheckResult check_budget(const Budget& budget, const Report& report, const Repor
   return result;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -9,7 +9,7 @@
 #include "report/render/text_layout.h"
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // The values are the command's exit status, and the highest decides.
 enum class Standing { within = 0, over = 1, unchecked = 2 };
@@ -41,4 +41,4 @@ CheckResult check_budget(const Budget& budget, const Report& report, const Repor
 void render_check_text(const CheckResult& result, std::ostream& out, const TextStyle& style = {});
 void render_check_json(const CheckResult& result, std::ostream& out);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -6,7 +6,7 @@
 #include "report/render/json_model.h"
 #include "report/render/text_parts.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 const char* standing_name(Standing standing) {
@@ -82,4 +82,4 @@ void render_check_json(const CheckResult& result, std::ostream& out) {
   out << json_text(json) << '\n';
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

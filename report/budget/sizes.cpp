@@ -9,7 +9,7 @@
 
 #include "base/text.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 constexpr std::string_view digits = "0123456789";
@@ -110,4 +110,4 @@ std::optional<double> parse_percentage(std::string_view typed) {
   return parse_number(without_trailing_spaces(std::string_view(text).substr(0, text.size() - 1)), false, typed) / 100;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

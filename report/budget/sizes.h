@@ -5,7 +5,7 @@
 #include <stdexcept>
 #include <string_view>
 
-namespace dramlens {
+namespace dramlens::report {
 
 // The message quotes the text and says how to write it.
 struct SizeError : std::runtime_error {
@@ -18,4 +18,4 @@ double parse_size(std::string_view text);
 // "5%" is 0.05. Nothing if the text does not end in a percent sign.
 std::optional<double> parse_percentage(std::string_view text);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

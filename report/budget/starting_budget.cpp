@@ -7,13 +7,13 @@
 #include <set>
 #include <tuple>
 
+#include "base/terminal_text.h"
+#include "base/units.h"
 #include "profile/demangle.h"
 #include "report/budget/budget.h"
 #include "report/budget/check.h"
-#include "base/terminal_text.h"
-#include "base/units.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 // TOML cannot hold invalid UTF-8, and a file should not hold escapes, so such a name becomes a pattern.
@@ -95,4 +95,4 @@ std::string starting_budget(const Report& report, double headroom) {
   return text;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

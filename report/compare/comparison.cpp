@@ -12,7 +12,7 @@
 #include "report/compare/figures.h"
 #include "report/short_names.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 // Runs of one program differ by this much even where each run's own readings agree.
@@ -277,4 +277,4 @@ Comparison compare_reports(const Report& old_report, const Report& new_report, c
   return comparison;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -9,7 +9,7 @@
 #include "report/render/text_layout.h"
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 struct CauseChange {
   std::string cause;
@@ -73,4 +73,4 @@ void render_comparison_text(const Comparison& comparison, std::ostream& out, con
 void render_comparison_json(const Comparison& comparison, std::ostream& out);
 void render_comparison_html(const Comparison& comparison, std::ostream& out);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -5,7 +5,7 @@
 #include "report/render/json_model.h"
 #include "report/render/page.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 Json change_json(const Change& change) {
@@ -76,4 +76,4 @@ void render_comparison_html(const Comparison& comparison, std::ostream& out) {
   page.finish();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

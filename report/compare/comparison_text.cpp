@@ -3,11 +3,11 @@
 #include <cmath>
 #include <map>
 
+#include "base/units.h"
 #include "report/compare/comparison.h"
 #include "report/render/text_parts.h"
-#include "base/units.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using Format = std::string (*)(double);
@@ -89,4 +89,4 @@ void render_comparison_text(const Comparison& comparison, std::ostream& out, con
   }
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

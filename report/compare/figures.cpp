@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 // What L2 evicts depends on the physical pages behind a buffer, which stay put within a run but not between runs.
@@ -46,4 +46,4 @@ Traffic whole_totals(const Report& report) {
   return {unknown, unknown};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -3,7 +3,7 @@
 
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // `total` plus `weight` times `term`. Unknown if either is, and only as well founded as the weaker.
 Figure add_weighted(const Figure& total, const Figure& term, double weight = 1);
@@ -19,4 +19,4 @@ Traffic undisturbed_live(const KernelReport& kernel);
 // The run's totals, which are absent if they leave work out.
 Traffic whole_totals(const Report& report);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

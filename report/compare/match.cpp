@@ -15,7 +15,7 @@
 #include "config/options/name_filter.h"
 #include "profile/demangle.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using Key = std::function<std::string(const KernelReport&)>;
@@ -121,7 +121,7 @@ class Matcher {
   }
 
   std::vector<size_t> select(size_t side, const std::string& name) const {
-    const NameFilter filter(name);
+    const config::NameFilter filter(name);
     std::vector<size_t> found;
     for (size_t i = 0; i < m_taken[side].size(); ++i) {
       if (!m_taken[side][i] && filter.matches((*m_entries[side])[i].name)) found.push_back(i);
@@ -187,4 +187,4 @@ std::vector<Match> match_entries(const std::vector<KernelReport>& old_entries,
   return matcher.finish();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -6,7 +6,7 @@
 
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // Kernels that the user says do the same job. Each side is written as for --kernel-name.
 struct UserPair {
@@ -29,4 +29,4 @@ std::vector<Match> match_entries(const std::vector<KernelReport>& old_entries,
                                  const std::vector<KernelReport>& new_entries, const std::vector<UserPair>& pairs = {},
                                  UnlikeSplits splits = UnlikeSplits::match_singly);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::atomics(const Subject& subject) {
   const double sent = subject.write("atomics");
@@ -24,4 +24,4 @@ std::optional<Finding> rules::atomics(const Subject& subject) {
       "If one thread can own each output, use a plain store.", true, subject.over_the_run(fetched)};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -4,10 +4,10 @@
 #include <algorithm>
 #include <set>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::background_traffic(const Report& report) {
   std::set<std::string> suspects;
@@ -33,4 +33,4 @@ std::optional<Finding> rules::background_traffic(const Report& report) {
       "Profile on a GPU that nothing else uses.", true, rate * static_cast<double>(duration_ns) / 1e9};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

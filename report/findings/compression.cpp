@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::compression(const Subject& subject) {
   const double saved = -subject.read("compression") - subject.write("compression");
@@ -16,4 +16,4 @@ std::optional<Finding> rules::compression(const Subject& subject) {
       subject.over_the_run(saved)};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 namespace {
 
@@ -37,4 +37,4 @@ std::optional<Finding> rules::deferred_writeback(const Subject& subject) {
       next_step, false, subject.over_the_run(*stored - *written)};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::ecc_fill(const Subject& subject) {
   const double filled = subject.read("ecc-fill");
@@ -17,4 +17,4 @@ std::optional<Finding> rules::ecc_fill(const Subject& subject) {
       subject.over_the_run(filled)};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

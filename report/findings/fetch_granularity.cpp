@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::fetch_granularity(const Subject& subject) {
   // A sector that came unasked and was then used shows as a hit.
@@ -18,4 +18,4 @@ std::optional<Finding> rules::fetch_granularity(const Subject& subject) {
       subject.over_the_run(unused)};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 template <class Input>
@@ -66,4 +66,4 @@ void rank_findings(std::vector<Finding>& findings) {
                            [](const Finding& finding) { return std::pair(finding.actionable, finding.total_bytes); });
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

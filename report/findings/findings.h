@@ -3,7 +3,7 @@
 
 #include "report/evidence.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // What a rule looks at.
 struct Subject {
@@ -60,4 +60,4 @@ std::vector<Finding> find_in_run(const Report& report);
 // Actionable ones first, then by the bytes at stake.
 void rank_findings(std::vector<Finding>& findings);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

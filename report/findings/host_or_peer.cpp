@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::host_or_peer(const Subject& subject) {
   const Evidence& evidence = subject.evidence;
@@ -25,4 +25,4 @@ std::optional<Finding> rules::host_or_peer(const Subject& subject) {
       subject.over_the_run(host + peer)};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::inherited_dirty(const Subject& subject) {
   const KernelReport& entry = subject.entry;
@@ -28,4 +28,4 @@ std::optional<Finding> rules::inherited_dirty(const Subject& subject) {
       subject.over_the_run(excess)};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::l2_capacity(const Subject& subject) {
   if (!subject.evidence.study) return std::nullopt;
@@ -36,4 +36,4 @@ std::optional<Finding> rules::l2_capacity(const Subject& subject) {
       subject.over_the_run(again)};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

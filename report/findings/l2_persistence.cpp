@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 namespace {
 
@@ -79,4 +79,4 @@ std::optional<Finding> rules::l2_persistence(const Subject& subject) {
                                                              : suggest_window(subject, *study);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::local_memory(const Subject& subject) {
   const double local = subject.read("local-memory") + subject.write("local-memory");
@@ -23,4 +23,4 @@ std::optional<Finding> rules::local_memory(const Subject& subject) {
       true, subject.over_the_run(in_dram)};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

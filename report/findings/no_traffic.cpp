@@ -1,9 +1,9 @@
 #include <fmt/format.h>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::no_traffic(const Subject& subject) {
   const Evidence& evidence = subject.evidence;
@@ -19,4 +19,4 @@ std::optional<Finding> rules::no_traffic(const Subject& subject) {
       "Make the result reach memory, and check the sizes that are passed.", true, subject.over_the_run(expected)};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

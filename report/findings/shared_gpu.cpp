@@ -6,7 +6,7 @@
 #include "profile/rank_list.h"
 #include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::shared_gpu(const Report& report) {
   struct Use {
@@ -39,4 +39,4 @@ std::optional<Finding> rules::shared_gpu(const Report& report) {
   return std::nullopt;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

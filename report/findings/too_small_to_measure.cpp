@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::too_small_to_measure(const Subject& subject) {
   const KernelReport& entry = subject.entry;
@@ -21,4 +21,4 @@ std::optional<Finding> rules::too_small_to_measure(const Subject& subject) {
       "For firmer figures, measure it on a larger input.", false, 0};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "report/findings/findings.h"
 #include "base/units.h"
+#include "report/findings/findings.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::optional<Finding> rules::uncoalesced(const Subject& subject) {
   const bool is_read = subject.read("uncoalesced") >= subject.write("uncoalesced");
@@ -35,4 +35,4 @@ std::optional<Finding> rules::uncoalesced(const Subject& subject) {
                  next_step, !is_mild, reaches_dram ? subject.over_the_run(in_dram) : 0};
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -5,7 +5,7 @@
 #include "profile/counters.h"
 #include "profile/legacy_metrics.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 void set_if_absent(Record& record, const Counter& counter, const std::optional<Reading>& reading) {
@@ -105,4 +105,4 @@ void add_equivalents(Record& record, int compute_major) {
   }
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

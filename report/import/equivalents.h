@@ -3,9 +3,9 @@
 
 #include "report/import/record.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // `compute_major` is 0 if unknown.
 void add_equivalents(Record& record, int compute_major);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

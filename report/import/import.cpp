@@ -6,7 +6,7 @@
 #include "report/import/nvprof/nvprof_text.h"
 #include "report/import/profile_builder.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 // What the tools say about the run in their own "==PROF==" and "==1234==" lines.
@@ -97,4 +97,4 @@ Profile import_profile(std::string bytes, const ImportOptions& options) {
   return profile;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

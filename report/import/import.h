@@ -7,7 +7,7 @@
 #include "profile/profile.h"
 #include "report/import/numbers.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 struct ImportOptions {
   std::optional<DecimalMark> decimal_mark;  // found from the file when not given
@@ -17,4 +17,4 @@ struct ImportOptions {
 // `bytes` are the file's, in any encoding. Throws InputError.
 Profile import_profile(std::string bytes, const ImportOptions& options = {});
 
-}  // namespace dramlens
+}  // namespace dramlens::report

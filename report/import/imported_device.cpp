@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "report/import/numbers.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 struct KnownGpu {
@@ -100,4 +100,4 @@ Device describe_imported_device(const Record& record) {
   return device;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -11,7 +11,7 @@
 #include <memory>
 #include <optional>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using namespace std::string_view_literals;
@@ -182,4 +182,4 @@ std::string excerpt(std::string_view text) {
   return fmt::format("{:?}{}", text.substr(0, longest), text.size() > longest ? "..." : "");
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::report {
 
 // The message names the cause and the remedy.
 struct InputError : std::runtime_error {
@@ -30,4 +30,4 @@ std::string_view take_line(std::string_view& text);
 // Text from a file, short and harmless enough for an error message.
 std::string excerpt(std::string_view text);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -9,7 +9,7 @@
 #include "base/text.h"
 #include "report/import/input_text.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 enum class Dimension { bytes, time, other };
@@ -145,4 +145,4 @@ std::optional<double> parse_byte_size(std::string_view text) {
   return *number * unit.factor;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

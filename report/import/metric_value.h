@@ -7,7 +7,7 @@
 #include "report/import/numbers.h"
 #include "report/import/record.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 struct PrintedMetric {
   std::string_view name;
@@ -24,4 +24,4 @@ void add_metric(Record& record, const PrintedMetric& metric, NumberReader& numbe
 // A size that the user typed: "4194304", "4,194,304", "4MiB" or "4.2 MB".
 std::optional<double> parse_byte_size(std::string_view text);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

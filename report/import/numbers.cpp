@@ -9,10 +9,10 @@
 
 #include "report/import/input_text.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
-constexpr std::string_view digits = "0123456789";
+constexpr std::string_view decimal_digits = "0123456789";
 constexpr double largest_number = 1e24;  // keeps every sum and product of readings finite
 
 const char* to_string(DecimalMark mark) {
@@ -21,7 +21,7 @@ const char* to_string(DecimalMark mark) {
 
 // "8,391,424", "8 391 424" or the Indian "83,91,424" without the separators.
 std::optional<std::string> ungrouped(std::string_view whole) {
-  size_t end = whole.find_first_not_of(digits);
+  size_t end = whole.find_first_not_of(decimal_digits);
   if (end == std::string_view::npos) return std::string(whole);
   const char separator = whole[end];
   if (end == 0 || end > 3 || whole[0] == '0' || std::string_view(",. '").find(separator) == std::string_view::npos) {
@@ -31,7 +31,7 @@ std::optional<std::string> ungrouped(std::string_view whole) {
   while (end < whole.size()) {
     if (whole[end] != separator) return std::nullopt;
     const size_t start = end + 1;
-    end = std::min(whole.find_first_not_of(digits, start), whole.size());
+    end = std::min(whole.find_first_not_of(decimal_digits, start), whole.size());
     if (end - start != 3 && (end - start != 2 || end == whole.size())) return std::nullopt;
     plain += whole.substr(start, end - start);
   }
@@ -101,4 +101,4 @@ std::optional<DecimalMark> NumberReader::mark_for_second_pass() const {
                                               excerpt(m_guess->text)));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-namespace dramlens {
+namespace dramlens::report {
 
 enum class DecimalMark { point, comma };
 
@@ -42,4 +42,4 @@ class NumberReader {
   std::optional<Sighting> m_guess;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::report

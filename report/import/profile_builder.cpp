@@ -10,7 +10,7 @@
 #include "report/import/imported_device.h"
 #include "report/import/input_text.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 // Launches are told apart when their traffic differs by more than both of these.
@@ -190,4 +190,4 @@ Profile ProfileBuilder::finish(bool flushed) && {
   return std::move(m_profile);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

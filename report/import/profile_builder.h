@@ -8,7 +8,7 @@
 
 #include "report/import/record.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 class ProfileBuilder {
  public:
@@ -33,4 +33,4 @@ class ProfileBuilder {
   std::vector<std::vector<size_t>> m_measurements_of_shape;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::report

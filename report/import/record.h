@@ -9,7 +9,7 @@
 
 #include "profile/profile.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 enum class Source { ncu, nvprof };
 
@@ -52,4 +52,4 @@ struct Record {
 
 using RecordSink = std::function<void(Record)>;
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <set>
 
-#include "report/render/render.h"
 #include "base/terminal_text.h"
+#include "report/render/render.h"
 #include "report/short_names.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 std::string text_cell(std::string_view raw) {
@@ -91,4 +91,4 @@ void render_csv(const Report& report, std::ostream& out) {
   }
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -18,6 +18,6 @@ endforeach()
 
 set(source "#include \"report/render/web_assets.h\"\nusing namespace std::string_view_literals;\n")
 foreach(part page style script)
-  string(APPEND source "const std::string_view dramlens::web_${part} = R\"embedded(${${part}})embedded\"sv;\n")
+  string(APPEND source "const std::string_view dramlens::report::web_${part} = R\"embedded(${${part}})embedded\"sv;\n")
 endforeach()
 file(WRITE "${OUTPUT}" "${source}")

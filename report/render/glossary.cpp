@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 constexpr auto terms = std::to_array<Term>({
@@ -119,4 +119,4 @@ std::string term_label(std::string_view id) {
   return std::string(term == nullptr ? id : term->label);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-namespace dramlens {
+namespace dramlens::report {
 
 struct Term {
   std::string_view id;
@@ -21,4 +21,4 @@ const Term* find_term(std::string_view id);
 // The id itself if it has no entry.
 std::string term_label(std::string_view id);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -8,7 +8,7 @@
 #include "report/render/render.h"
 #include "report/short_names.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 constexpr size_t entries_per_block = 32;
@@ -94,4 +94,4 @@ void render_html(const Report& report, std::ostream& out) {
   page.finish();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -2,7 +2,7 @@
 #include "report/render/render.h"
 #include "report/short_names.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 // One entry at a time: a tree of thousands of kernels would take hundreds of megabytes.
@@ -28,4 +28,4 @@ void render_json(const Report& report, std::ostream& out) {
   out << "\n}\n";
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 template <typename Number>
@@ -294,4 +294,4 @@ Json run_json(const Report& report) {
   return json;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

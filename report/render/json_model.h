@@ -7,7 +7,7 @@
 
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 using Json = nlohmann::ordered_json;
 
@@ -35,4 +35,4 @@ Json kernel_json(const KernelReport& kernel, const std::string& short_name);
 // Everything but `kernels` and `transfers`, which can be large and are converted one at a time.
 Json run_json(const Report& report);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

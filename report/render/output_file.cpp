@@ -12,7 +12,7 @@
 
 #include "profile/profile_file.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 namespace fs = std::filesystem;
@@ -61,4 +61,4 @@ void write_output(const fs::path& file, const std::function<void(std::ostream&)>
   }
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -6,11 +6,11 @@
 #include <stdexcept>
 #include <string_view>
 
-#include "report/render/glossary.h"
 #include "base/terminal_text.h"
+#include "report/render/glossary.h"
 #include "report/render/web_assets.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 std::string escape_html(std::string_view text) {
@@ -99,4 +99,4 @@ void Page::finish() {
   m_out << between(data_slot, script_slot) << web_script << between(script_slot, "");
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

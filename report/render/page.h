@@ -6,7 +6,7 @@
 
 #include "report/render/json_model.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 class Page {
  public:
@@ -22,4 +22,4 @@ class Page {
   std::ostream& m_out;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::report

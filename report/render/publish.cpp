@@ -9,7 +9,7 @@
 #include "report/render/output_file.h"
 #include "report/render/render.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 void publish_report(const std::vector<std::filesystem::path>& profiles, const std::filesystem::path& folder,
                     bool print_summary) {
@@ -28,4 +28,4 @@ void publish_page(const Report& report, const std::filesystem::path& page, bool 
   std::fputs(summary.str().c_str(), stderr);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

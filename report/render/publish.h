@@ -4,7 +4,7 @@
 #include <filesystem>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::report {
 
 struct Report;
 
@@ -15,4 +15,4 @@ void publish_report(const std::vector<std::filesystem::path>& profiles, const st
 // The same for a report that is already made, and a file of any name.
 void publish_page(const Report& report, const std::filesystem::path& page, bool print_summary);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -7,7 +7,7 @@
 #include "report/render/text_layout.h"
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 void render_html(const Report& report, std::ostream& out);
 void render_json(const Report& report, std::ostream& out);
@@ -22,4 +22,4 @@ void render_text(const Report& report, std::ostream& out, const TextStyle& style
 // What is printed after a run: about one screen.
 void render_summary(const Report& report, std::ostream& out, const TextStyle& style = {});
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -1,11 +1,11 @@
 #include <algorithm>
 
+#include "base/units.h"
 #include "report/render/render.h"
 #include "report/render/text_parts.h"
 #include "report/short_names.h"
-#include "base/units.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 constexpr size_t most_kernels = 5;
@@ -35,4 +35,4 @@ void render_summary(const Report& report, std::ostream& out, const TextStyle& st
   out << '\n';
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -6,13 +6,13 @@
 #include <set>
 #include <tuple>
 
+#include "base/units.h"
 #include "report/render/glossary.h"
 #include "report/render/render.h"
 #include "report/render/text_parts.h"
 #include "report/short_names.h"
-#include "base/units.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 constexpr size_t most_run_findings = 10;
@@ -251,4 +251,4 @@ void render_text(const Report& report, std::ostream& out, const TextStyle& style
   TextReport(report, out, style).write(most_kernels);
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

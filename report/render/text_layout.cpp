@@ -9,7 +9,7 @@
 
 #include "base/terminal_text.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 bool starts_character(char byte) {
@@ -121,4 +121,4 @@ std::string TextTable::render(size_t indent, const TextStyle& style) const {
   return text;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::report {
 
 enum class Ink { plain, bold, dim, red, green, yellow };
 
@@ -42,4 +42,4 @@ class TextTable {
   std::vector<Row> m_rows;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::report

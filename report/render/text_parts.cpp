@@ -6,7 +6,7 @@
 
 #include "base/units.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 std::string bytes_text(const std::optional<double>& bytes) {
   return bytes ? format_bytes(*bytes) : "-";
@@ -48,4 +48,4 @@ std::string totals_table(const char* heading, const std::vector<KernelReport>& e
   return text;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -8,7 +8,7 @@
 #include "report/render/text_layout.h"
 #include "report/report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 // "-" when unknown. An estimate starts with "~".
 std::string bytes_text(const std::optional<double>& bytes);
@@ -22,4 +22,4 @@ std::string finding_text(const Finding& finding, const std::string& where, const
 std::string totals_table(const char* heading, const std::vector<KernelReport>& entries,
                          const std::vector<std::string>& labels, size_t most, const TextStyle& style);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -6,7 +6,7 @@
 #include "report/render/render.h"
 #include "report/short_names.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 // Trace ids are positions, not operating-system ids: ranks on different hosts can share a pid.
@@ -113,4 +113,4 @@ void render_trace(const Report& report, std::ostream& out) {
   out << "\n]}\n";
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

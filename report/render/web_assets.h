@@ -3,10 +3,10 @@
 
 #include <string_view>
 
-namespace dramlens {
+namespace dramlens::report {
 
 extern const std::string_view web_page;
 extern const std::string_view web_style;
 extern const std::string_view web_script;
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -12,31 +12,31 @@ namespace dramlens {
 namespace {
 
 // Kernel i asks for (count - i) MB; every third one wastes `waste` times as much again.
-Report many_kernels(size_t count, double waste) {
-  std::vector<KernelReport> kernels;
+report::Report many_kernels(size_t count, double waste) {
+  std::vector<report::KernelReport> kernels;
   for (size_t i = 0; i < count; ++i) {
     const double bytes = 1e6 * static_cast<double>(count - i);
-    kernels.push_back(
-        synthetic::kernel(fmt::format("void ns::step<{}>(float*)", i), bytes, 1e6, i % 3 == 0 ? waste * bytes : 0));
+    kernels.push_back(report::synthetic::kernel(fmt::format("void ns::step<{}>(float*)", i), bytes, 1e6,
+                                                i % 3 == 0 ? waste * bytes : 0));
     kernels.back().nvtx = {{"forward", 4, 40'000}, {"backward", 6, 60'000}};
   }
-  return synthetic::report(kernels);
+  return report::synthetic::report(kernels);
 }
 
 // Ranks 0 to 5 of 8, two on each GPU and four on each host. Rank 2 is slow and rank 5 was killed.
-Report broken_job() {
-  Report job = many_kernels(4, 1);
+report::Report broken_job() {
+  report::Report job = many_kernels(4, 1);
   job.complete = false;
   job.missing_ranks = {6, 7};
   job.processes.resize(6, job.processes[0]);
-  for (KernelReport& kernel : job.kernels) kernel.ranks.resize(6, kernel.ranks[0]);
+  for (report::KernelReport& kernel : job.kernels) kernel.ranks.resize(6, kernel.ranks[0]);
   for (int rank = 0; rank < 6; ++rank) {
     auto& [process, devices] = job.processes[rank];
     process.rank = rank;
     process.host = fmt::format("node{}", rank / 4);
     process.complete = rank != 5;
     devices[0].uuid = fmt::format("GPU-{}", rank / 2);
-    for (KernelReport& kernel : job.kernels) {
+    for (report::KernelReport& kernel : job.kernels) {
       kernel.ranks[rank].process = rank;
       kernel.ranks[rank].rank = rank;
     }
@@ -47,23 +47,25 @@ Report broken_job() {
 }
 
 void write_pages(const std::filesystem::path& folder) {
-  const std::pair<const char*, Report> reports[] = {{"hostile", synthetic::hostile_report()},
-                                                    {"many", many_kernels(70, 1)},
-                                                    {"job", broken_job()},
-                                                    {"unmeasured", Report{.kernels = {{.name = "bare()"}}}},
-                                                    {"empty", Report{}}};
+  const std::pair<const char*, report::Report> reports[] = {
+      {"hostile", report::synthetic::hostile_report()},
+      {"many", many_kernels(70, 1)},
+      {"job", broken_job()},
+      {"unmeasured", report::Report{.kernels = {{.name = "bare()"}}}},
+      {"empty", report::Report{}}};
   for (const auto& entry : reports) {
-    write_output(folder / fmt::format("{}.html", entry.first),
-                 [&](std::ostream& out) { render_html(entry.second, out); });
-    write_output(folder / fmt::format("{}.json", entry.first),
-                 [&](std::ostream& out) { render_json(entry.second, out); });
+    report::write_output(folder / fmt::format("{}.html", entry.first),
+                         [&](std::ostream& out) { report::render_html(entry.second, out); });
+    report::write_output(folder / fmt::format("{}.json", entry.first),
+                         [&](std::ostream& out) { report::render_json(entry.second, out); });
   }
-  Report tuned = many_kernels(70, 0);
-  tuned.kernels.push_back(synthetic::hostile_report().kernels[0]);
-  Comparison comparison = compare_reports(many_kernels(70, 1), tuned);
+  report::Report tuned = many_kernels(70, 0);
+  tuned.kernels.push_back(report::synthetic::hostile_report().kernels[0]);
+  report::Comparison comparison = report::compare_reports(many_kernels(70, 1), tuned);
   comparison.old_run = "before";
   comparison.new_run = "after";
-  write_output(folder / "diff.html", [&](std::ostream& out) { render_comparison_html(comparison, out); });
+  report::write_output(folder / "diff.html",
+                       [&](std::ostream& out) { report::render_comparison_html(comparison, out); });
 }
 
 }  // namespace

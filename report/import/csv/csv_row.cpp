@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 CsvRow split_csv_row(std::string_view line, char separator) {
   CsvRow row;
@@ -29,4 +29,4 @@ CsvRow split_csv_row(std::string_view line, char separator) {
   return row;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

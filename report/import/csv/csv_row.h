@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::report {
 
 struct CsvRow {
   std::vector<std::string> cells;  // without quotes and the spaces around them
@@ -14,4 +14,4 @@ struct CsvRow {
 
 CsvRow split_csv_row(std::string_view line, char separator);
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -9,7 +9,7 @@
 #include "report/import/input_text.h"
 #include "report/import/metric_value.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 std::string_view cell(const CsvRow& row, std::optional<size_t> column) {
@@ -174,4 +174,4 @@ void CsvTable::finish(const RecordSink& sink) {
   m_record_index.clear();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

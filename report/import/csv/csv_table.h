@@ -10,7 +10,7 @@
 #include "report/import/numbers.h"
 #include "report/import/record.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 class CsvTable {
  public:
@@ -45,4 +45,4 @@ class CsvTable {
   std::unordered_map<std::string, size_t> m_record_index;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::report

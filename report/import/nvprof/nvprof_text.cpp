@@ -9,7 +9,7 @@
 #include "report/import/input_text.h"
 #include "report/import/metric_value.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 void NvprofText::read_line(std::string_view line, size_t line_number, NumberReader& numbers, const RecordSink& sink) {
   constexpr std::string_view device_label = "Device \"";
@@ -55,4 +55,4 @@ void NvprofText::finish(const RecordSink& sink) {
   m_kernel.reset();
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

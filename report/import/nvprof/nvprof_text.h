@@ -7,7 +7,7 @@
 #include "report/import/numbers.h"
 #include "report/import/record.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 class NvprofText {
  public:
@@ -25,4 +25,4 @@ class NvprofText {
   std::optional<Record> m_kernel;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::report

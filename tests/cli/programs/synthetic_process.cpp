@@ -15,11 +15,11 @@
 #include <optional>
 #include <thread>
 
+#include "base/text.h"
 #include "config/job/identity.h"
-#include "config/output/output_folder.h"
 #include "config/job/process_tree.h"
 #include "config/options/settings.h"
-#include "base/text.h"
+#include "config/output/output_folder.h"
 #include "profile/profile_file.h"
 #include "report/render/publish.h"
 
@@ -30,22 +30,23 @@ namespace fs = std::filesystem;
 
 class Recording {
  public:
-  Recording(const Settings& settings, const Process& process)
-      : m_quiet(settings.quiet), m_process(process), m_file(claim_profile_path(settings.output, process)) {
+  Recording(const config::Settings& settings, const Process& process)
+      : m_quiet(settings.quiet), m_process(process), m_file(config::claim_profile_path(settings.output, process)) {
     m_writer.emplace(m_file);
-    m_writer->commit({.process = m_process,
-                      .devices = {{.id = 1, .name = "Synthetic GPU", .uuid = "GPU-synthetic-" + process_address()}},
-                      .shapes = {{.id = 1, .device = 1, .name = "synthetic", .grid = {1, 1, 1}, .block = {32, 1, 1}}},
-                      .tallies = {{.shape = 1, .launches = 10, .total_ns = 10'000, .min_ns = 1000, .max_ns = 1000}}});
+    m_writer->commit(
+        {.process = m_process,
+         .devices = {{.id = 1, .name = "Synthetic GPU", .uuid = "GPU-synthetic-" + config::process_address()}},
+         .shapes = {{.id = 1, .device = 1, .name = "synthetic", .grid = {1, 1, 1}, .block = {32, 1, 1}}},
+         .tallies = {{.shape = 1, .launches = 10, .total_ns = 10'000, .min_ns = 1000, .max_ns = 1000}}});
   }
 
-  void end(Ending ending) {
+  void end(config::Ending ending) {
     if (!m_writer) return;
     m_process.complete = true;
     m_writer->commit({.process = m_process});
     m_writer.reset();
-    const std::vector<fs::path> profiles = profiles_to_report(m_file, m_process, ending);
-    if (!profiles.empty()) publish_report(profiles, report_folder(m_file), !m_quiet);
+    const std::vector<fs::path> profiles = config::profiles_to_report(m_file, m_process, ending);
+    if (!profiles.empty()) report::publish_report(profiles, config::report_folder(m_file), !m_quiet);
   }
 
  private:
@@ -56,7 +57,7 @@ class Recording {
 };
 
 void meet(const fs::path& place, int count) {
-  fs::create_directories(place / process_address());
+  fs::create_directories(place / config::process_address());
   for (int turn = 0; std::distance(fs::directory_iterator(place), fs::directory_iterator()) < count; ++turn) {
     if (turn == 6000) throw std::runtime_error("the others never came");
     std::this_thread::sleep_for(std::chrono::milliseconds(10));
@@ -64,8 +65,8 @@ void meet(const fs::path& place, int count) {
 }
 
 int follow(const std::vector<std::string>& steps) {
-  const Settings settings = settings_from_environment();
-  Process process = identify_process();
+  const config::Settings settings = config::settings_from_environment();
+  Process process = config::identify_process();
   process.mode = to_string(settings.mode);
   process.settings = settings.as_typed;
   process.profiled_ranks = settings.ranks;
@@ -78,11 +79,11 @@ int follow(const std::vector<std::string>& steps) {
     const std::vector<std::string> parts = split_at(step, ':');
     if (parts[0] == "meet") meet(parts.at(1), std::stoi(parts.at(2)));
     if (parts[0] == "run" && std::system(step.substr(4).c_str()) != 0) status = 1;
-    if (parts[0] == "duration" && recording) recording->end(Ending::duration_over);
+    if (parts[0] == "duration" && recording) recording->end(config::Ending::duration_over);
     if (parts[0] == "kill" && process.rank.value_or(0) == std::stoi(parts.at(1))) std::raise(SIGKILL);
     if (parts[0] == "exit") status = std::stoi(parts.at(1));
   }
-  if (recording) recording->end(Ending::process_exit);
+  if (recording) recording->end(config::Ending::process_exit);
   return status;
 }
 

@@ -6,10 +6,10 @@
 #include <algorithm>
 #include <set>
 
-#include "record/study/counter_source.h"
 #include "profile/legacy_metrics.h"
+#include "record/study/counter_source.h"
 
-namespace dramlens {
+namespace dramlens::collectors {
 namespace {
 
 using namespace counter;
@@ -137,4 +137,4 @@ TEST(Chips, OneWithoutDramCountersOrUnknownIsAProblem) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::collectors

@@ -2,7 +2,7 @@
 
 #include "config/options/settings.h"
 
-namespace dramlens {
+namespace dramlens::config {
 namespace {
 
 const std::string templated = "void ns::scale<float, 4>(float*, int)";
@@ -68,4 +68,4 @@ TEST(NvtxFilter, ExcludeWinsOverInclude) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::config

@@ -4,7 +4,7 @@
 
 #include "tests/unit/config/scoped_environment.h"
 
-namespace dramlens {
+namespace dramlens::config {
 namespace {
 
 std::optional<Job> job_from(std::initializer_list<std::string> variables) {
@@ -47,4 +47,4 @@ TEST(Job, ARequeuedJobIsAnotherRun) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::config

@@ -8,7 +8,7 @@
 #include "profile/profile_file.h"
 #include "tests/unit/config/scoped_environment.h"
 
-namespace dramlens {
+namespace dramlens::config {
 namespace {
 
 namespace fs = std::filesystem;
@@ -97,4 +97,4 @@ TEST_F(OutputFolder, ARanksNextRunIsNeverPresentInItsLast) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::config

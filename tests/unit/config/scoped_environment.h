@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-namespace dramlens {
+namespace dramlens::config {
 
 // Replaces the whole environment with "NAME=value" entries, so that a test is not affected by the job it runs in.
 class ScopedEnvironment {
@@ -26,4 +26,4 @@ class ScopedEnvironment {
   std::vector<char*> m_pointers;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::config

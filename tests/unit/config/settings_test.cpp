@@ -5,7 +5,7 @@
 #include "profile/rank_list.h"
 #include "tests/unit/config/scoped_environment.h"
 
-namespace dramlens {
+namespace dramlens::config {
 namespace {
 
 using testing::ElementsAre;
@@ -80,4 +80,4 @@ TEST(RankList, AnythingElseIsRefused) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::config

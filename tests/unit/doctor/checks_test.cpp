@@ -5,12 +5,12 @@
 
 #include <algorithm>
 
-#include "doctor/child.h"
 #include "collectors/machine/gpu_access.h"
+#include "doctor/child.h"
 #include "doctor/print.h"
 #include "doctor/self_test.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 namespace {
 
 using namespace std::chrono_literals;
@@ -87,8 +87,9 @@ TEST(Checks, MpsFailsOnlyForItsClients) {
 }
 
 TEST(Checks, HazardsWarnAndAreUnknownWithoutNvml) {
-  for (const auto& [id, fact] :
-       {std::pair{"mig", &GpuFacts::mig}, {"vgpu", &GpuFacts::vgpu}, {"display", &GpuFacts::display}}) {
+  for (const auto& [id, fact] : {std::pair{"mig", &collectors::GpuFacts::mig},
+                                 {"vgpu", &collectors::GpuFacts::vgpu},
+                                 {"display", &collectors::GpuFacts::display}}) {
     MachineFacts facts = healthy_machine();
     facts.gpus[0].*fact = true;
     expect_check(facts, id, Status::warning);
@@ -107,9 +108,9 @@ TEST(Checks, TheSelfTestIsGradedByItsError) {
 }
 
 TEST(SelfTest, AddsDeferredWritesAndGivesTheReasonForAMissingFigure) {
-  Report report;
-  KernelReport& kernel = report.kernels.emplace_back();
-  kernel.name = self_test_kernel;
+  report::Report report;
+  report::KernelReport& kernel = report.kernels.emplace_back();
+  kernel.name = collectors::self_test_kernel;
   kernel.cold.dram_read = {.value = 700, .noise = 64};
   kernel.cold.dram_write = {.value = 100};
   kernel.deferred_write = {.value = 200, .noise = 96};
@@ -129,4 +130,4 @@ TEST(Child, IsKilledAtItsDeadlineAndItsOutputKept) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::doctor

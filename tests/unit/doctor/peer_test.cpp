@@ -7,7 +7,7 @@
 #include "report/import/input_text.h"
 #include "tests/unit/mutator.h"
 
-namespace dramlens {
+namespace dramlens::doctor {
 namespace {
 
 using testing::AllOf;
@@ -52,7 +52,7 @@ P2P=Enabled Latency (P2P Writes) Matrix (us)
 )";
 
 std::string published(const char* name) {
-  return read_input(std::string(DRAMLENS_SOURCE_DIR "/tests/imports/") + name);
+  return report::read_input(std::string(DRAMLENS_SOURCE_DIR "/tests/imports/") + name);
 }
 
 std::vector<PeerFinding> judge(const std::string& text) {
@@ -62,18 +62,18 @@ std::vector<PeerFinding> judge(const std::string& text) {
 std::string refusal_of(const std::string& text) {
   try {
     read_peer_matrix(text);
-  } catch (const InputError& error) {
+  } catch (const report::InputError& error) {
     return error.what();
   }
   return "accepted";
 }
 
-PeerFinding slow_pair_behind(const PciPath& path, bool virtual_machine = false) {
+PeerFinding slow_pair_behind(const collectors::PciPath& path, bool virtual_machine = false) {
   MachineFacts facts{.host = {.virtual_machine = virtual_machine}};
   facts.links = {{.from = 0, .to = 1, .can_access = true, .off = {14e3}, .on = {49e6}}};
   facts.gpus = {{.device = {.ordinal = 0}, .pci = path},
                 {.device = {.ordinal = 1}, .pci = path},
-                {.device = {.ordinal = 2}, .pci = {Iommu::translating, true, {"0000:99:00.0"}}}};
+                {.device = {.ordinal = 2}, .pci = {collectors::Iommu::translating, true, {"0000:99:00.0"}}}};
   return judge_peer_links(facts).at(0);
 }
 
@@ -97,7 +97,7 @@ TEST(PeerMatrix, JudgesOneWayBandwidthOfPairsWithAccessOnly) {
 }
 
 TEST(PeerMatrix, ReadsAQuotedCopyWithDecimalCommas) {
-  const std::vector<PeerLink> links =
+  const std::vector<collectors::PeerLink> links =
       read_peer_matrix("> P2P=Enabled Latency Matrix (us)\r\n> D\\D 0 1\r\n> 0 1,30 1,50\r\n> 1 49354,72 1,30\r\n");
   ASSERT_EQ(links.size(), 2U);
   EXPECT_DOUBLE_EQ(*links[0].on.latency_ns, 1500);
@@ -123,7 +123,7 @@ TEST(PeerMatrix, ADamagedFileIsJudgedOrRefused) {
         diagnosis.findings = judge_peer_links(diagnosis.facts);
         ASSERT_THAT(diagnosis_text(diagnosis), HasSubstr("from \\ to")) << "seed " << seed;
         ++judged;
-      } catch (const InputError&) {
+      } catch (const report::InputError&) {
         continue;
       }
     }
@@ -132,16 +132,16 @@ TEST(PeerMatrix, ADamagedFileIsJudgedOrRefused) {
 }
 
 TEST(PeerFindings, BlameOnlyWhatSysfsLeavesOpen) {
-  const PeerFinding iommu = slow_pair_behind({Iommu::translating, true});
+  const PeerFinding iommu = slow_pair_behind({collectors::Iommu::translating, true});
   EXPECT_THAT(iommu.text, AllOf(HasSubstr("for GPU 0, 1."), HasSubstr("ACS redirects nothing")));
   EXPECT_THAT(iommu.next_step, AllOf(HasSubstr("iommu=pt"), Not(HasSubstr("ACS"))));
 
-  const PeerFinding acs = slow_pair_behind({Iommu::off, true, {"0000:18:08.0"}});
+  const PeerFinding acs = slow_pair_behind({collectors::Iommu::off, true, {"0000:18:08.0"}});
   EXPECT_THAT(acs.text, HasSubstr("at 0000:18:08.0."));
   EXPECT_THAT(acs.next_step, AllOf(HasSubstr("ACS"), Not(HasSubstr("IOMMU"))));
 
-  EXPECT_THAT(slow_pair_behind({Iommu::passthrough, false}).text, HasSubstr("ACS is unknown"));
-  EXPECT_THAT(slow_pair_behind({Iommu::off, true}).next_step, HasSubstr("width and speed"));
+  EXPECT_THAT(slow_pair_behind({collectors::Iommu::passthrough, false}).text, HasSubstr("ACS is unknown"));
+  EXPECT_THAT(slow_pair_behind({collectors::Iommu::off, true}).next_step, HasSubstr("width and speed"));
   EXPECT_THAT(slow_pair_behind({}, true).next_step, AllOf(HasSubstr("virtual machine"), Not(HasSubstr("iommu=off"))));
 }
 
@@ -151,11 +151,11 @@ TEST(PeerFindings, DoNotBlamePeerAccessForAMachineThatIsSlowWithoutIt) {
 }
 
 TEST(PeerFindings, TellAFailureWithPeerAccessFromOneBeforeIt) {
-  PeerLink link{.from = 0, .to = 1, .can_access = true, .problem = "out of memory"};
+  collectors::PeerLink link{.from = 0, .to = 1, .can_access = true, .problem = "out of memory"};
   EXPECT_THAT(judge_peer_links({.links = {link}}), IsEmpty());
   link.off = {14e3, 11e9, true};
   EXPECT_EQ(judge_peer_links({.links = {link}}).at(0).id, "p2p-failed");
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::doctor

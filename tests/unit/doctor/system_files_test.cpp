@@ -6,7 +6,7 @@
 
 #include <fstream>
 
-namespace dramlens {
+namespace dramlens::doctor {
 namespace {
 
 namespace fs = std::filesystem;
@@ -44,7 +44,7 @@ class SystemFiles : public testing::Test {
 TEST_F(SystemFiles, NamesTheBridgesWhoseAcsRedirects) {
   write(root_port / "config", config_with_acs(0x01));
   write(switch_port / "config", config_with_acs(0x1d));
-  const PciPath path = read_pci_path(root, "00000000:1A:00.0");
+  const collectors::PciPath path = read_pci_path(root, "00000000:1A:00.0");
   EXPECT_TRUE(path.acs_known);
   EXPECT_THAT(path.redirecting_bridges, ElementsAre("0000:18:08.0"));
 }
@@ -62,16 +62,16 @@ TEST_F(SystemFiles, EndsACapabilityListThatLoops) {
 }
 
 TEST_F(SystemFiles, ReadsEachIommuMode) {
-  EXPECT_EQ(read_pci_path(root, address).iommu, Iommu::unknown);
+  EXPECT_EQ(read_pci_path(root, address).iommu, collectors::Iommu::unknown);
   fs::create_directories(root / "sys/class/iommu");
-  EXPECT_EQ(read_pci_path(root, address).iommu, Iommu::off);
+  EXPECT_EQ(read_pci_path(root, address).iommu, collectors::Iommu::off);
   fs::create_directories(root / "sys/class/iommu/dmar0");
-  EXPECT_EQ(read_pci_path(root, address).iommu, Iommu::unknown);
+  EXPECT_EQ(read_pci_path(root, address).iommu, collectors::Iommu::unknown);
   write(gpu / "iommu_group/type", "DMA-FQ\n");
-  EXPECT_EQ(read_pci_path(root, address).iommu, Iommu::translating);
+  EXPECT_EQ(read_pci_path(root, address).iommu, collectors::Iommu::translating);
   write(gpu / "iommu_group/type", "identity\n");
-  EXPECT_EQ(read_pci_path(root, address).iommu, Iommu::passthrough);
-  EXPECT_EQ(read_pci_path(root, "0000:ff:00.0").iommu, Iommu::unknown);
+  EXPECT_EQ(read_pci_path(root, address).iommu, collectors::Iommu::passthrough);
+  EXPECT_EQ(read_pci_path(root, "0000:ff:00.0").iommu, collectors::Iommu::unknown);
 }
 
 TEST_F(SystemFiles, ReadsTheDriverThePrivilegesAndTheDaemons) {
@@ -108,4 +108,4 @@ TEST_F(SystemFiles, KnowsNothingWithoutProc) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::doctor

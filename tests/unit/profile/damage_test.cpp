@@ -5,24 +5,24 @@
 #include <cmath>
 #include <random>
 
-#include "tests/unit/report/analysis/report_lookup.h"
 #include "tests/unit/fuzz_rounds.h"
 #include "tests/unit/profile/full_profile.h"
+#include "tests/unit/report/analysis/report_lookup.h"
 
 namespace dramlens {
 namespace {
 
-bool is_sane(const Figure& figure) {
+bool is_sane(const report::Figure& figure) {
   return !figure.value || (std::isfinite(*figure.value) && *figure.value >= 0);
 }
 
-void expect_sane(const KernelReport& entry) {
+void expect_sane(const report::KernelReport& entry) {
   EXPECT_TRUE(entry.launches > 0 && entry.launches < INT64_MAX && entry.total_ns >= 0);
-  for (const Figure& figure : {entry.live.dram_read, entry.cold.dram_write, entry.deferred_write, entry.total_read,
-                               entry.throughput.bytes_per_second}) {
+  for (const report::Figure& figure : {entry.live.dram_read, entry.cold.dram_write, entry.deferred_write,
+                                       entry.total_read, entry.throughput.bytes_per_second}) {
     EXPECT_PRED1(is_sane, figure);
   }
-  for (const LedgerLine& line : entry.ledger.read) EXPECT_TRUE(std::isfinite(line.bytes));
+  for (const report::LedgerLine& line : entry.ledger.read) EXPECT_TRUE(std::isfinite(line.bytes));
 }
 
 class Damage : public ProfileFile {
@@ -32,20 +32,20 @@ class Damage : public ProfileFile {
       read_profile(file);
       ADD_FAILURE() << "it was read";
     } catch (const ProfileError& error) {
-      EXPECT_PRED2(contains, error.what(), file.string());
-      EXPECT_PRED2(contains, error.what(), cause);
+      EXPECT_PRED2(report::contains, error.what(), file.string());
+      EXPECT_PRED2(report::contains, error.what(), cause);
     }
   }
 
   void analyze_or_refuse() {
     try {
-      const Report report = analyze_files({file}, {.keep_events = true});
-      ++(has_id(report.notices, "damaged-profile") ? partial : whole);
+      const report::Report report = report::analyze_files({file}, {.keep_events = true});
+      ++(report::has_id(report.notices, "damaged-profile") ? partial : whole);
       EXPECT_TRUE(is_sane(report.total_read) && is_sane(report.total_write));
-      for (const KernelReport& entry : report.kernels) expect_sane(entry);
-      for (const LaunchEvent& event : report.events) EXPECT_LT(event.kernel, report.kernels.size());
+      for (const report::KernelReport& entry : report.kernels) expect_sane(entry);
+      for (const report::LaunchEvent& event : report.events) EXPECT_LT(event.kernel, report.kernels.size());
     } catch (const ProfileError& error) {
-      EXPECT_PRED2(contains, error.what(), file.string());
+      EXPECT_PRED2(report::contains, error.what(), file.string());
       ++refused;
     }
   }
@@ -92,10 +92,10 @@ TEST_F(Damage, FurtherTablesAndColumnsAreIgnored) {
 
 TEST_F(Damage, AnUnreadableFileIsANoticeBesideTheOthers) {
   write(full_profile());
-  const Report report = analyze_files({folder / "missing.dramlens", file});
+  const report::Report report = report::analyze_files({folder / "missing.dramlens", file});
   EXPECT_EQ(report.processes.size(), 1U);
   EXPECT_FALSE(report.complete);
-  EXPECT_TRUE(has_id(report.notices, "damaged-profile"));
+  EXPECT_TRUE(report::has_id(report.notices, "damaged-profile"));
 }
 
 TEST_F(Damage, BrokenRowsAreLeftOutAndTheReportSaysSo) {
@@ -112,10 +112,10 @@ TEST_F(Damage, BrokenRowsAreLeftOutAndTheReportSaysSo) {
     SCOPED_TRACE(sql);
     write(full_profile());
     edit(sql);
-    const Report report = analyze_files({file});
-    EXPECT_TRUE(has_id(report.notices, "damaged-profile"));
+    const report::Report report = report::analyze_files({file});
+    EXPECT_TRUE(report::has_id(report.notices, "damaged-profile"));
     EXPECT_FALSE(read_profile(file).process.complete);
-    EXPECT_EQ(std::ranges::count(report.kernels, 30U, &KernelReport::launches), 1);
+    EXPECT_EQ(std::ranges::count(report.kernels, 30U, &report::KernelReport::launches), 1);
   }
 }
 

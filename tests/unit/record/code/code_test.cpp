@@ -6,12 +6,12 @@
 #include <random>
 #include <sstream>
 
-#include "record/scopes/call_site.h"
 #include "record/code/cubin_index.h"
 #include "record/code/elf_image.h"
+#include "record/scopes/call_site.h"
 #include "tests/unit/fuzz_rounds.h"
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 std::string cubin(const std::string& name) {
@@ -132,4 +132,4 @@ TEST(CallSite, NamesTheProgramsOwnFunctionsOnceEach) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::record

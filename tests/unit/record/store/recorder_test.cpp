@@ -3,7 +3,7 @@
 #include "record/store/selection.h"
 #include "tests/unit/record/store/recording.h"
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 TEST_F(Recording, OnlyWhatChangedIsTaken) {
@@ -143,7 +143,7 @@ std::string taken(Selection& selection, int launches) {
 }
 
 TEST(Selection, SkipsAndCountsAsNcuDoes) {
-  const Settings settings{.launch_skip = 1, .launch_count = 2};
+  const config::Settings settings{.launch_skip = 1, .launch_count = 2};
   Selection selection(settings, Selection::Clock::now());
   EXPECT_EQ(taken(selection, 2), "--ck");
   EXPECT_FALSE(selection.is_exhausted());
@@ -152,13 +152,13 @@ TEST(Selection, SkipsAndCountsAsNcuDoes) {
 }
 
 TEST(Selection, TheLargestCountMeansAll) {
-  const Settings settings{.launch_skip = 2, .launch_count = UINT64_MAX};
+  const config::Settings settings{.launch_skip = 2, .launch_count = UINT64_MAX};
   Selection selection(settings, Selection::Clock::now());
   EXPECT_EQ(taken(selection, 4), "----ckck");
 }
 
 TEST(Selection, TheProgramsSwitchCountsOnlyWhenAskedFor) {
-  Settings settings;
+  config::Settings settings;
   Selection always(settings, Selection::Clock::now());
   always.set_switch(false);
   EXPECT_EQ(taken(always, 1), "ck");
@@ -173,7 +173,7 @@ TEST(Selection, TheProgramsSwitchCountsOnlyWhenAskedFor) {
 }
 
 TEST(Selection, TheDurationBeginsAfterTheDelay) {
-  const Settings settings{.delay_s = 1000, .duration_s = 1000};
+  const config::Settings settings{.delay_s = 1000, .duration_s = 1000};
   const auto at = [&](int seconds) {
     return Selection(settings, Selection::Clock::now() - std::chrono::seconds(seconds));
   };
@@ -184,4 +184,4 @@ TEST(Selection, TheDurationBeginsAfterTheDelay) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::record

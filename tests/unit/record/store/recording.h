@@ -5,7 +5,7 @@
 
 #include "record/store/shape_table.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 class Recording : public testing::Test {
  protected:
@@ -20,4 +20,4 @@ class Recording : public testing::Test {
   const std::vector<std::string> dram_counters{"dram__bytes_read.sum", "dram__bytes_write.sum"};
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -3,7 +3,7 @@
 #include "record/store/sample_shares.h"
 #include "tests/unit/record/store/recording.h"
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 constexpr int64_t start_unix_ns = 1'700'000'000'000'000'000;
@@ -162,4 +162,4 @@ TEST_F(Shares, AKernelWhoseSamplesWereLostGetsNoFigure) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::record

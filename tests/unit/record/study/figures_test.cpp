@@ -1,7 +1,7 @@
 // From launches on the synthetic device to a report. Its cache is exact, so the figures must be too.
 #include "tests/unit/record/study/simulated_program.h"
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 constexpr uint64_t l2 = SimulatedGpu::l2_bytes;
@@ -23,20 +23,20 @@ class ColdFigures : public testing::TestWithParam<Way> {
 
 TEST_P(ColdFigures, TheWritesOfASmallKernelAreAllDeferred) {
   program.launch(new_add(program, small), many);
-  const Report report = program.report();
-  const KernelReport& add = only_kernel(report, "add");
+  const report::Report report = program.report();
+  const report::KernelReport& add = only_kernel(report, "add");
   EXPECT_EQ(add.launches, many);
   EXPECT_EQ(bytes_of(add.cold.dram_read), 2 * small);
   EXPECT_EQ(bytes_of(add.cold.dram_write), 0);
   EXPECT_EQ(bytes_of(add.deferred_write), small);
-  EXPECT_TRUE(has_id(add.findings, "deferred-writeback"));
+  EXPECT_TRUE(report::has_id(add.findings, "deferred-writeback"));
   EXPECT_TRUE(report.notices.empty());
 }
 
 TEST_P(ColdFigures, WrittenAndDeferredBytesOfALargeKernelSumToItsStores) {
   program.launch(new_add(program, large), many);
-  const Report report = program.report();
-  const KernelReport& add = only_kernel(report, "add");
+  const report::Report report = program.report();
+  const report::KernelReport& add = only_kernel(report, "add");
   EXPECT_EQ(bytes_of(add.cold.dram_read), 2 * large);
   EXPECT_EQ(all_written(add), large);
   // Its three arrays share L2 equally.
@@ -51,7 +51,7 @@ TEST_P(ColdFigures, AKernelDoesNotPayForTheDirtyLinesOfEarlierWork) {
     program.launch(earlier);
     program.launch(add);
   }
-  const Report report = program.report();
+  const report::Report report = program.report();
   ASSERT_EQ(report.kernels.size(), 1U);
   EXPECT_EQ(bytes_of(report.kernels[0].cold.dram_write), 0);
   EXPECT_EQ(bytes_of(report.kernels[0].deferred_write), small);
@@ -60,7 +60,7 @@ TEST_P(ColdFigures, AKernelDoesNotPayForTheDirtyLinesOfEarlierWork) {
 TEST_P(ColdFigures, OutliersFromOtherClientsAreLeftOut) {
   program.gpu.conditions.outlier_period = 11;
   program.launch(new_add(program, small), many);
-  const Report report = program.report();
+  const report::Report report = program.report();
   EXPECT_EQ(bytes_of(only_kernel(report, "add").cold.dram_read), 2 * small);
   EXPECT_EQ(all_written(only_kernel(report, "add")), small);
 }
@@ -73,12 +73,12 @@ TEST_P(ColdFigures, EachKernelOfALongLoopGetsItsOwnBytes) {
   for (int round = 0; round < many; ++round) {
     for (const SimulatedKernel& kernel : loop) program.launch(kernel);
   }
-  const Report report = program.report();
+  const report::Report report = program.report();
   for (uint64_t i = 1; i <= kernels; ++i) {
-    const KernelReport& kernel = only_kernel(report, std::to_string(i));
+    const report::KernelReport& kernel = only_kernel(report, std::to_string(i));
     EXPECT_EQ(bytes_of(kernel.cold.dram_read), i * step);
     EXPECT_EQ(all_written(kernel), i * step);
-    if (GetParam().mode == Mode::explain) {
+    if (GetParam().mode == config::Mode::explain) {
       EXPECT_EQ(kernel.ledger.partial, "") << i;
     }
   }
@@ -92,12 +92,12 @@ class FullStudy : public ColdFigures {};
 TEST_P(FullStudy, TheLedgerStartsAtTheThreadsAndLeavesNoRemainder) {
   const AddressRange a = program.array(small);
   program.launch(program.add(a, a, program.array(small)), many);
-  const Report report = program.report();
-  const KernelReport& add = only_kernel(report, "add");
+  const report::Report report = program.report();
+  const report::KernelReport& add = only_kernel(report, "add");
   EXPECT_EQ(add.study_method, GetParam().replay ? "replay" : "in-place");
   EXPECT_EQ(add.ledger.partial, "");
   ASSERT_FALSE(add.ledger.read.empty() || add.ledger.write.empty());
-  EXPECT_EQ(add.ledger.read.front().basis, Basis::measured);
+  EXPECT_EQ(add.ledger.read.front().basis, report::Basis::measured);
   EXPECT_EQ(line_bytes(add.ledger.read, "requested"), 2 * small);
   EXPECT_EQ(-line_bytes(add.ledger.read, "l2-hits"), small);
   EXPECT_EQ(line_bytes(add.ledger.read, "remainder"), 0);
@@ -113,8 +113,8 @@ TEST_P(FullStudy, StoresToOnePlaceMergeInL2) {
     for (int i = 0; i < 3; ++i) once();
   };
   program.launch(thrice, many);
-  const Report report = program.report();
-  const Ledger& ledger = only_kernel(report, "increment").ledger;
+  const report::Report report = program.report();
+  const report::Ledger& ledger = only_kernel(report, "increment").ledger;
   EXPECT_EQ(line_bytes(ledger.write, "requested"), 3 * small);
   EXPECT_EQ(-line_bytes(ledger.write, "merged-in-l2"), 2 * small);
   EXPECT_EQ(line_bytes(ledger.write, "remainder"), 0);
@@ -124,8 +124,8 @@ TEST_P(FullStudy, EachBufferGetsItsBytesAndTheRestIsUnattributed) {
   SimulatedKernel add = new_add(program, small);
   add.arguments.erase(add.arguments.begin() + 1);
   program.launch(add, many);
-  const Report report = program.report();
-  const std::vector<BufferTraffic>& buffers = only_kernel(report, "add").buffers;
+  const report::Report report = program.report();
+  const std::vector<report::BufferTraffic>& buffers = only_kernel(report, "add").buffers;
   ASSERT_EQ(buffers.size(), 3U);
   const auto figures = [&](size_t i) {
     return std::tuple(buffers[i].l2_read, buffers[i].l2_write, buffers[i].dram_read);
@@ -138,12 +138,12 @@ TEST_P(FullStudy, EachBufferGetsItsBytesAndTheRestIsUnattributed) {
 
 TEST_P(FullStudy, LaunchesThatTheStudyDisturbedStayOutOfTheLiveFigures) {
   program.launch(new_add(program, small), 150);
-  const Report report = program.report();
-  const KernelReport& add = only_kernel(report, "add");
+  const report::Report report = program.report();
+  const report::KernelReport& add = only_kernel(report, "add");
   EXPECT_EQ(add.live.caveat, "");
   EXPECT_EQ(bytes_of(add.live.dram_read), 0);
   EXPECT_EQ(-line_bytes(add.cold_to_live.read, "warm-l2"), 2 * small);
-  EXPECT_TRUE(has_id(add.findings, "warm-l2"));
+  EXPECT_TRUE(report::has_id(add.findings, "warm-l2"));
 }
 
 INSTANTIATE_TEST_SUITE_P(EachWay, FullStudy, testing::Values(by_replay, in_place), testing::PrintToStringParamName());
@@ -151,8 +151,8 @@ INSTANTIATE_TEST_SUITE_P(EachWay, FullStudy, testing::Values(by_replay, in_place
 TEST(Replay, OneLaunchIsEnoughForAFullStudy) {
   SimulatedProgram program;
   program.launch(new_add(program, small));
-  const Report report = program.report();
-  const KernelReport& add = only_kernel(report, "add");
+  const report::Report report = program.report();
+  const report::KernelReport& add = only_kernel(report, "add");
   EXPECT_EQ(add.launches, 1U);
   EXPECT_EQ(add.ledger.partial, "");
   EXPECT_EQ(bytes_of(add.cold.dram_read), 2 * small);
@@ -176,7 +176,7 @@ TEST(Replay, ALaterKernelThatWritesLittleGetsAFloorOfItsOwn) {
     program.scheduler.settle();
     program.gpu.conditions.first_raised_range = program.gpu.ranges() + first;
     program.launch(program.increment(program.array(small), "later"));
-    const Report report = program.report();
+    const report::Report report = program.report();
     EXPECT_EQ(all_written(only_kernel(report, "first")), small) << "from range " << first;
     EXPECT_EQ(all_written(only_kernel(report, "later")), small) << "from range " << first;
   }
@@ -228,7 +228,7 @@ TEST(Replay, ALateReplaySeesMemoryAsItsLaunchDid) {
     program.gpu.store(sectors.address, count);
   };
   for (const char* name : {"first", "second", "third"}) program.launch({name, {sectors, data}, code});
-  const Report report = program.report();
+  const report::Report report = program.report();
   EXPECT_EQ(only_kernel(report, "first").study_method, "replay");
   EXPECT_EQ(bytes_of(only_kernel(report, "first").cold.dram_read), 32 + 7 * 32);
   EXPECT_EQ(bytes_of(only_kernel(report, "second").cold.dram_read), 32 + 14 * 32);
@@ -243,9 +243,9 @@ TEST(Replay, EachNodeOfALongGraphGetsALedger) {
   std::vector<SimulatedKernel> nodes;
   for (uint64_t i = 1; i <= count; ++i) nodes.push_back(program.increment({array.address, 32 * i}, std::to_string(i)));
   program.launch(SimulatedProgram::graph(nodes), 2);
-  const Report report = program.report();
+  const report::Report report = program.report();
   for (uint64_t i = 1; i <= count; ++i) {
-    const KernelReport& node = only_kernel(report, std::to_string(i));
+    const report::KernelReport& node = only_kernel(report, std::to_string(i));
     EXPECT_EQ(node.ledger.partial, "") << i;
     EXPECT_EQ(bytes_of(node.cold.dram_read), 32 * i);
     EXPECT_EQ(all_written(node), 32 * i);
@@ -262,13 +262,13 @@ TEST(Replay, BuffersThatIgnoreWindowsAreToldApartByPrewarming) {
                     program.gpu.load_by_tma(first);
                     program.gpu.load_by_tma(second);
                   }});
-  const Report report = program.report();
-  const KernelReport& gemm = only_kernel(report, "gemm");
+  const report::Report report = program.report();
+  const report::KernelReport& gemm = only_kernel(report, "gemm");
   EXPECT_EQ(line_bytes(gemm.ledger.read, "requested"), first.bytes + second.bytes);
   ASSERT_GE(gemm.buffers.size(), 2U);
   EXPECT_EQ(gemm.buffers[0].dram_read, first.bytes);
   EXPECT_EQ(gemm.buffers[1].dram_read, second.bytes);
-  EXPECT_EQ(gemm.buffers[1].basis, Basis::estimated);
+  EXPECT_EQ(gemm.buffers[1].basis, report::Basis::estimated);
 }
 
 TEST(Replay, AMetricOfSeveralPassesGetsTheSameRangesInEach) {
@@ -277,27 +277,27 @@ TEST(Replay, AMetricOfSeveralPassesGetsTheSameRangesInEach) {
   program.gpu.conditions.ranges_in_later_passes = 16;
   constexpr uint64_t kernels = Replays::max_waiting + 1;
   for (uint64_t i = 1; i <= kernels; ++i) program.launch(program.increment(program.array(32 * i), std::to_string(i)));
-  const Report report = program.report();
+  const report::Report report = program.report();
   for (uint64_t i = 1; i <= kernels; ++i) {
-    const std::vector<RawCounter>& counters = only_kernel(report, std::to_string(i)).counters;
-    const auto metric = std::ranges::find(counters, SimulatedGpu::users_metric.name, &RawCounter::name);
+    const std::vector<report::RawCounter>& counters = only_kernel(report, std::to_string(i)).counters;
+    const auto metric = std::ranges::find(counters, SimulatedGpu::users_metric.name, &report::RawCounter::name);
     ASSERT_NE(metric, counters.end()) << i;
     EXPECT_EQ(metric->value, 2 * i);
   }
 }
 
 TEST(InPlace, AStudyOfOneLaunchIsLabelledPartial) {
-  SimulatedProgram program(Mode::explain, false);
+  SimulatedProgram program(config::Mode::explain, false);
   program.launch(new_add(program, small));
-  const Report report = program.report();
-  const KernelReport& add = only_kernel(report, "add");
+  const report::Report report = program.report();
+  const report::KernelReport& add = only_kernel(report, "add");
   EXPECT_EQ(all_written(add), small);
   EXPECT_NE(add.ledger.partial, "");
   EXPECT_EQ(program.reruns(), 0);
 }
 
 TEST(InPlace, AGraphTakesEveryPassButThePatchedOne) {
-  SimulatedProgram program(Mode::explain, false);
+  SimulatedProgram program(config::Mode::explain, false);
   const AddressRange array = program.array(4096);
   int patched_launches = 0;
   const SimulatedKernel probe{"probe", {}, [&] { patched_launches += program.gpu.is_timing_paused() ? 1 : 0; }};
@@ -311,20 +311,20 @@ TEST(InPlace, AGraphTakesEveryPassButThePatchedOne) {
     program.launch(SimulatedProgram::graph({program.increment(array), probe}));
     program.launch(kernel);
   }
-  const Report report = program.report();
-  const Ledger& whole = only_kernel(report, "graph").ledger;
+  const report::Report report = program.report();
+  const report::Ledger& whole = only_kernel(report, "graph").ledger;
   EXPECT_EQ(line_bytes(whole.read, "requested"), array.bytes);
   EXPECT_EQ(line_bytes(whole.read, "remainder"), 0);
-  EXPECT_PRED2(contains, whole.partial, "graph launch");
+  EXPECT_PRED2(report::contains, whole.partial, "graph launch");
   EXPECT_EQ(only_kernel(report, "kernel").ledger.partial, "");
 }
 
 TEST(Live, EveryLaunchOfALongStreakIsCountedWithoutAFlush) {
   constexpr int launches = 1000;
-  SimulatedProgram program(Mode::live);
+  SimulatedProgram program(config::Mode::live);
   program.launch(program.increment(program.array(1024)), launches);
-  const Report report = program.report();
-  const KernelReport& kernel = only_kernel(report, "increment");
+  const report::Report report = program.report();
+  const report::KernelReport& kernel = only_kernel(report, "increment");
   EXPECT_EQ(kernel.counted_launches, launches);
   EXPECT_EQ(program.gpu.sweeps(), 0U);
   EXPECT_EQ(kernel.study_method, "none");
@@ -332,7 +332,7 @@ TEST(Live, EveryLaunchOfALongStreakIsCountedWithoutAFlush) {
 }
 
 TEST(Live, LaunchesThatShareARangeKeepTheExactMean) {
-  SimulatedProgram program(Mode::live);
+  SimulatedProgram program(config::Mode::live);
   const AddressRange array = program.array(l2 + 1024);  // so each sector is evicted before its next use
   program.launch({"read",
                   {array},
@@ -340,21 +340,21 @@ TEST(Live, LaunchesThatShareARangeKeepTheExactMean) {
                     for (uint64_t at = array.address; at < array.end(); at += 32) program.gpu.load(at);
                   }},
                  600);
-  const Report report = program.report();
+  const report::Report report = program.report();
   EXPECT_NEAR(bytes_of(only_kernel(report, "read").live.dram_read), array.bytes, 0.001);
 }
 
 TEST(Live, LaunchesOfOneShapeAtTwoSizesAreNotAveraged) {
-  SimulatedProgram program(Mode::live);
+  SimulatedProgram program(config::Mode::live);
   const SimulatedKernel smaller = new_add(program, large);
   const SimulatedKernel larger = new_add(program, 2 * large);
   for (int i = 0; i < 4; ++i) {
     program.launch(smaller, 2);
     program.launch(larger);
   }
-  const Report report = program.report();
+  const report::Report report = program.report();
   ASSERT_EQ(report.kernels.size(), 2U);
-  for (const KernelReport& kernel : report.kernels) {
+  for (const report::KernelReport& kernel : report.kernels) {
     const bool is_smaller = kernel.variant == "1 of 2";
     EXPECT_EQ(kernel.launches, is_smaller ? 8U : 4U);
     EXPECT_EQ(bytes_of(kernel.live.dram_read), is_smaller ? 2 * large : 4 * large);
@@ -362,4 +362,4 @@ TEST(Live, LaunchesOfOneShapeAtTwoSizesAreNotAveraged) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::record

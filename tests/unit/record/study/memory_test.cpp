@@ -9,7 +9,7 @@
 #include "tests/unit/fuzz_rounds.h"
 #include "tests/unit/record/study/simulated_gpu.h"
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 class Seeded : public testing::Test {
@@ -277,4 +277,4 @@ TEST_F(Seeded, WindowsTagEveryPageOfTheBuffersExactlyOnce) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -5,7 +5,7 @@
 #include "tests/unit/fuzz_rounds.h"
 #include "tests/unit/record/study/simulated_program.h"
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 constexpr uint64_t bytes = 1024;
@@ -28,7 +28,7 @@ TEST_P(Safety, AnIncrementInPlaceIsRightAfterEveryLaunch) {
   }
   program.scheduler.end();
   expect_incremented(program, a, 60);
-  EXPECT_EQ(program.reruns() > 0, GetParam().mode == Mode::explain && GetParam().replay);
+  EXPECT_EQ(program.reruns() > 0, GetParam().mode == config::Mode::explain && GetParam().replay);
   EXPECT_EQ(program.gpu.held_bytes(), 0U);
   EXPECT_FALSE(program.gpu.holds_counters());
 }
@@ -45,12 +45,12 @@ TEST_P(Safety, AKernelThatWaitsForALaterOneEnds) {
     program.launch(releaser);
     program.synchronize();
   }
-  const Report report = program.report();
+  const report::Report report = program.report();
   expect_incremented(program, a, 60);
   expect_incremented(program, b, 30);
   EXPECT_EQ(report.kernels.size(), 3U);
   EXPECT_NE(only_kernel(report, "waiter").study_method, "replay");
-  EXPECT_TRUE(has_id(report.notices, "overlap"));
+  EXPECT_TRUE(report::has_id(report.notices, "overlap"));
 }
 
 TEST_P(Safety, NothingWaitsForAKernelThatWaitsForTheHost) {
@@ -99,7 +99,7 @@ TEST_P(Safety, ALaunchThatTheDriverRefusesIsNeverRun) {
   refused.is_refused = true;
   program.launch(refused, 3);
   program.launch(program.increment(b));
-  const Report report = program.report();
+  const report::Report report = program.report();
   expect_incremented(program, a, 0);
   EXPECT_EQ(report.kernels.size(), 1U);
   EXPECT_TRUE(report.notices.empty());
@@ -118,7 +118,7 @@ size_t run_with_failure(const Way& way, size_t first_call, size_t last_call) {
     expect_incremented(program, a, round);
     expect_incremented(program, b, round);
   }
-  const Report report = program.report();
+  const report::Report report = program.report();
   expect_incremented(program, a, 20);
   expect_incremented(program, b, 20);
   EXPECT_EQ(only_kernel(report, "second").launches, 20U);
@@ -151,7 +151,7 @@ class RandomProgram {
   void run() {
     for (int step = 0; step < 120 && !testing::Test::HasFailure(); ++step) act();
     check();
-    const Report report = m_program.report();
+    const report::Report report = m_program.report();
     check();
     for (const Notice& notice : report.notices) EXPECT_EQ(notice.id, "overlap") << notice.text;
     EXPECT_EQ(m_program.gpu.held_bytes(), 0U);
@@ -238,9 +238,9 @@ class Fallback : public testing::Test {
   void expect_studied_in_place(const SimulatedKernel& kernel, std::string_view reason) {
     program.launch(kernel, 40);
     report = program.report();
-    const KernelReport& entry = only_kernel(report, kernel.name);
+    const report::KernelReport& entry = only_kernel(report, kernel.name);
     EXPECT_EQ(entry.study_method, "in-place");
-    EXPECT_PRED2(contains, entry.study_reason, reason);
+    EXPECT_PRED2(report::contains, entry.study_reason, reason);
     EXPECT_EQ(entry.ledger.partial, "");
     EXPECT_EQ(program.reruns(), 0);
     expect_incremented(program, kernel.arguments[0], 40);
@@ -248,7 +248,7 @@ class Fallback : public testing::Test {
 
   SimulatedProgram program;
   const AddressRange a = program.array(bytes);
-  Report report;
+  report::Report report;
 };
 
 TEST_F(Fallback, AKernelThatCanPrint) {
@@ -276,9 +276,9 @@ TEST_F(Fallback, NoRoomForASnapshot) {
 TEST_F(Fallback, NoRoomLeftWhenTheReplayIsDue) {
   program.launch(program.increment(a));
   program.gpu.conditions.spare_bytes = 0;
-  const Report report = program.report();
+  const report::Report report = program.report();
   expect_incremented(program, a, 1);
-  EXPECT_PRED2(contains, only_kernel(report, "increment").study_reason, "does not fit");
+  EXPECT_PRED2(report::contains, only_kernel(report, "increment").study_reason, "does not fit");
 }
 
 TEST_F(Fallback, AKernelTooSlowForTheBudget) {
@@ -289,10 +289,10 @@ TEST_F(Fallback, AKernelTooSlowForTheBudget) {
 TEST_F(Fallback, ASpentBudgetLeavesLiveCounting) {
   program.budget.limit_seconds = 0;
   program.launch(program.increment(a), 4);
-  const Report report = program.report();
-  const KernelReport& entry = only_kernel(report, "increment");
+  const report::Report report = program.report();
+  const report::KernelReport& entry = only_kernel(report, "increment");
   EXPECT_EQ(entry.study_method, "none");
-  EXPECT_PRED2(contains, entry.study_reason, "--study-budget");
+  EXPECT_PRED2(report::contains, entry.study_reason, "--study-budget");
   EXPECT_EQ(bytes_of(entry.total_read), bytes);
   EXPECT_EQ(program.gpu.sweeps(), 0U);
 }
@@ -303,7 +303,7 @@ TEST_F(Fallback, ASharedGpusCountersAreNotKeptBetweenCalls) {
     program.launch(program.increment(a));
     EXPECT_FALSE(program.gpu.holds_counters());
   }
-  const Report report = program.report();
+  const report::Report report = program.report();
   expect_incremented(program, a, 10);
   EXPECT_EQ(only_kernel(report, "increment").ledger.partial, "");
   EXPECT_EQ(all_written(only_kernel(report, "increment")), bytes);
@@ -322,11 +322,11 @@ TEST_F(Fallback, ATurnThatNeverComes) {
   program.gpu.conditions.is_shared = true;
   program.gpu.conditions.gets_turn = false;
   program.launch(program.increment(a), 3);
-  const Report report = program.report();
+  const report::Report report = program.report();
   expect_incremented(program, a, 3);
-  EXPECT_PRED2(contains, only_kernel(report, "increment").study_reason, "turn");
+  EXPECT_PRED2(report::contains, only_kernel(report, "increment").study_reason, "turn");
   EXPECT_FALSE(report.total_read.value);
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::record

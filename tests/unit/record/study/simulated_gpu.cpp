@@ -9,7 +9,7 @@
 
 #include "base/problem.h"
 
-namespace dramlens {
+namespace dramlens::record {
 namespace {
 
 using namespace counter;
@@ -350,4 +350,4 @@ void SimulatedGpu::download(uint64_t address, std::span<std::byte> target) {
   std::memcpy(target.data(), bytes({address, target.size()}).data(), target.size());
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -10,7 +10,7 @@
 #include "record/study/gpu.h"
 #include "tests/unit/record/study/simulated_l2.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 class SimulatedGpu final : public Gpu {
  public:
@@ -132,4 +132,4 @@ class SimulatedGpu final : public Gpu {
   size_t m_sweeps = 0;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

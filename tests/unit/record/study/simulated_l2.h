@@ -5,7 +5,7 @@
 #include <list>
 #include <unordered_map>
 
-namespace dramlens {
+namespace dramlens::record {
 
 class SimulatedL2 {
  public:
@@ -56,4 +56,4 @@ class SimulatedL2 {
   uint64_t m_dram_written = 0;
 };
 
-}  // namespace dramlens
+}  // namespace dramlens::record

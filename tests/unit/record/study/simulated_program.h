@@ -6,10 +6,10 @@
 #include <cstring>
 
 #include "record/study/launch_scheduler.h"
-#include "tests/unit/report/analysis/report_lookup.h"
 #include "tests/unit/record/study/simulated_gpu.h"
+#include "tests/unit/report/analysis/report_lookup.h"
 
-namespace dramlens {
+namespace dramlens::record {
 
 struct SimulatedKernel {
   std::string name;
@@ -27,10 +27,10 @@ struct SimulatedKernel {
 
 class SimulatedProgram {
  public:
-  explicit SimulatedProgram(Mode mode = Mode::explain, bool replay = true) {
+  explicit SimulatedProgram(config::Mode mode = config::Mode::explain, bool replay = true) {
     m_settings.mode = mode;
     m_settings.replay = replay;
-    gpu.conditions.has_one_pass = mode != Mode::explain;
+    gpu.conditions.has_one_pass = mode != config::Mode::explain;
     budget.limit_seconds = 3600;
     m_recorder.add_device(gpu.device());
   }
@@ -111,11 +111,11 @@ class SimulatedProgram {
   }
 
   // Ends the program.
-  Report report() {
+  report::Report report() {
     scheduler.end();
     Profile profile = m_recorder.take_changes().value();
     profile.process = {.mode = to_string(m_settings.mode), .command = "synthetic", .complete = true};
-    return analyze_profiles({profile});
+    return report::analyze_profiles({profile});
   }
 
   // Of replays, over all kernels.
@@ -176,7 +176,7 @@ class SimulatedProgram {
     return {.shape = shape_of(kernel, graph), .buffers = buffers_of(kernel), .run = run};
   }
 
-  Settings m_settings;
+  config::Settings m_settings;
   Recorder m_recorder{[](const std::string&) {}};
   std::map<std::string, Id> m_shapes;
   int m_reruns = 0;
@@ -190,15 +190,15 @@ class SimulatedProgram {
 // One way to profile.
 struct Way {
   const char* name;
-  Mode mode;
+  config::Mode mode;
   bool replay = true;
 
   friend void PrintTo(const Way& way, std::ostream* out) { *out << way.name; }
 };
 
-inline constexpr Way by_replay{"replay", Mode::explain};
-inline constexpr Way in_place{"in_place", Mode::explain, false};
-inline constexpr Way all_cold{"cold", Mode::cold};
-inline constexpr Way all_live{"live", Mode::live};
+inline constexpr Way by_replay{"replay", config::Mode::explain};
+inline constexpr Way in_place{"in_place", config::Mode::explain, false};
+inline constexpr Way all_cold{"cold", config::Mode::cold};
+inline constexpr Way all_live{"live", config::Mode::live};
 
-}  // namespace dramlens
+}  // namespace dramlens::record

@@ -5,7 +5,7 @@
 
 #include <algorithm>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 constexpr int64_t ms = 1'000'000;
@@ -43,4 +43,4 @@ TEST(GraphStalls, OtherLongLaunchesStay) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -8,13 +8,13 @@
 #include "profile/profile_file.h"
 #include "tests/unit/report/analysis/report_lookup.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 constexpr double kib = 1024;
 
 std::vector<std::filesystem::path> files_of(const std::string& recording) {
-  return find_profiles(DRAMLENS_SOURCE_DIR "/tests/recordings/" + recording);
+  return config::find_profiles(DRAMLENS_SOURCE_DIR "/tests/recordings/" + recording);
 }
 
 const Report& report_on(const std::string& recording) {
@@ -303,4 +303,4 @@ TEST(Patterns, OnlyKernelsWithAFaultAreToldToChange) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -6,7 +6,7 @@
 
 #include "report/analysis/analyze.h"
 
-namespace dramlens {
+namespace dramlens::report {
 
 inline double bytes_of(const Figure& figure) {
   if (!figure.value) throw std::runtime_error("the figure is absent: " + figure.missing);
@@ -41,4 +41,4 @@ inline bool contains(std::string_view text, std::string_view part) {
   return text.find(part) != std::string_view::npos;
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -4,7 +4,7 @@
 #include "profile/counters.h"
 #include "tests/unit/report/analysis/report_lookup.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using namespace counter;
@@ -362,4 +362,4 @@ TEST(Clients, ACopyIsChargedNoMoreThanItCopies) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report

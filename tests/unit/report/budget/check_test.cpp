@@ -7,7 +7,7 @@
 
 #include "tests/unit/report/render/synthetic_report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using synthetic::kernel;
@@ -144,4 +144,4 @@ TEST(StartingBudget, NeedsSomethingMeasured) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report

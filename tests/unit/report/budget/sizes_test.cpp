@@ -2,7 +2,7 @@
 
 #include <gmock/gmock.h>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 TEST(Sizes, AreReadAsPeopleTypeThem) {
@@ -34,4 +34,4 @@ TEST(Percentages, NeedTheirSign) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -2,11 +2,11 @@
 
 #include <sstream>
 
-#include "report/compare/comparison.h"
 #include "base/terminal_text.h"
+#include "report/compare/comparison.h"
 #include "tests/unit/report/render/synthetic_report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using synthetic::kernel;
@@ -201,4 +201,4 @@ TEST(Comparing, HostileTextStaysText) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -1,10 +1,10 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "tests/unit/report/import/import_support.h"
 #include "tests/unit/mutator.h"
+#include "tests/unit/report/import/import_support.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 void expect_consistent(const Profile& profile) {
@@ -44,4 +44,4 @@ INSTANTIATE_TEST_SUITE_P(EachForm, ImportFuzz,
                                          "synthetic-nvprof-p100-large.csv"));
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report

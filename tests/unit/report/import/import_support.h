@@ -7,7 +7,10 @@
 #include "report/import/import.h"
 #include "report/import/input_text.h"
 
-namespace dramlens {
+namespace dramlens::report {
+
+constexpr const char* dram_read = "dram__bytes_read.sum";
+constexpr const char* dram_write = "dram__bytes_write.sum";
 
 inline std::string fixture(const std::string& name) {
   return read_input(DRAMLENS_SOURCE_DIR "/tests/imports/" + name);
@@ -43,4 +46,4 @@ inline auto has_notice(const std::string& id) {
   return testing::Contains(testing::Field(&Notice::id, id));
 }
 
-}  // namespace dramlens
+}  // namespace dramlens::report

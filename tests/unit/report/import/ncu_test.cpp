@@ -4,14 +4,12 @@
 #include "profile/counters.h"
 #include "tests/unit/report/import/import_support.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using testing::HasSubstr;
 
 constexpr double array_bytes = 1048576 * 4;
-constexpr const char* dram_read = "dram__bytes_read.sum";
-constexpr const char* dram_write = "dram__bytes_write.sum";
 
 std::string details(const std::vector<std::array<const char*, 3>>& metrics) {
   std::string text = "ID;Kernel Name;Metric Name;Metric Unit;Metric Value\n";
@@ -195,4 +193,4 @@ TEST(NcuImport, NamesTheCauseOfEachRefusal) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report

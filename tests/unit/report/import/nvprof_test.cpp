@@ -4,11 +4,8 @@
 #include "profile/legacy_metrics.h"
 #include "tests/unit/report/import/import_support.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
-
-constexpr const char* dram_read = "dram__bytes_read.sum";
-constexpr const char* dram_write = "dram__bytes_write.sum";
 
 std::string text_table(const std::string& rows, const std::string& gpu = "Tesla V100-SXM2-16GB") {
   return fmt::format("Invocations  Metric Name  Metric Description  Min  Max  Avg\nDevice \"{} (1)\"\n  Kernel: k\n{}",
@@ -116,4 +113,4 @@ TEST(LegacyMetrics, AvoidsTheErrorsOfThePublishedTable) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -8,7 +8,7 @@
 #include "report/render/render.h"
 #include "tests/unit/report/render/synthetic_report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using nlohmann::json;
@@ -98,4 +98,4 @@ TEST(Formats, IgnoreTheStreamsLocale) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -5,7 +5,7 @@
 
 #include <fstream>
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 namespace fs = std::filesystem;
@@ -57,4 +57,4 @@ TEST_F(OutputFile, NeverReplacesAProfile) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -6,7 +6,7 @@
 
 #include "tests/unit/report/render/synthetic_report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using testing::ElementsAre;
@@ -51,4 +51,4 @@ TEST(EntryLabels, ShowTheLaunchShapeOnlyWhereNeeded) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report

@@ -5,7 +5,7 @@
 
 #include "report/report.h"
 
-namespace dramlens::synthetic {
+namespace dramlens::report::synthetic {
 
 // Markup, a formula, quotes, separators, terminal escapes, a direction override and invalid UTF-8.
 inline const std::string hostile_text =
@@ -100,4 +100,4 @@ inline Report hostile_report() {
   return run;
 }
 
-}  // namespace dramlens::synthetic
+}  // namespace dramlens::report::synthetic

@@ -2,11 +2,11 @@
 
 #include <sstream>
 
-#include "report/render/render.h"
 #include "base/terminal_text.h"
+#include "report/render/render.h"
 #include "tests/unit/report/render/synthetic_report.h"
 
-namespace dramlens {
+namespace dramlens::report {
 namespace {
 
 using testing::HasSubstr;
@@ -81,4 +81,4 @@ TEST(Layout, PaintsOnlyWhenAsked) {
 }
 
 }  // namespace
-}  // namespace dramlens
+}  // namespace dramlens::report
