@@ -133,7 +133,7 @@ std::string describe(const Suspects& suspects) {
 }
 
 std::string remedy(const Suspects& suspects, bool virtual_machine) {
-  std::vector<const char*> steps;
+  std::vector<std::string> steps;
   if (virtual_machine) {
     steps.push_back(
         "This is a virtual machine, whose host needs its IOMMU and hides its own settings: ask the host's "
