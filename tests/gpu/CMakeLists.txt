@@ -28,7 +28,7 @@ dramlens_cuda_program(launch_loop programs/launch_loop.cu)  # for tests/bench
 
 if(DRAMLENS_OLD_NVCC)
   set(source "${CMAKE_CURRENT_SOURCE_DIR}/programs/old_runtime.cu")
-  add_custom_command(OUTPUT old_runtime DEPENDS "${source}" VERBATIM
+  add_custom_command(OUTPUT old_runtime DEPENDS "${source}" programs/evict_l2.h VERBATIM
     COMMAND "${DRAMLENS_OLD_NVCC}" -O2 -arch=sm_75 -ccbin "${CMAKE_CXX_COMPILER}" "${source}" -o old_runtime)
   add_custom_target(old_runtime_program ALL DEPENDS old_runtime)
 endif()

@@ -1,5 +1,7 @@
 """Assertions that several test files share. Each prints what it compared."""
 
+from dataclasses import replace
+
 import pytest
 
 from results import function_name
@@ -97,10 +99,22 @@ def assert_replayed(entry, size):
     assert_full_ledger(entry, size)
 
 
-def assert_replayed_or_told(entry, *words):
+def assert_study(entry, method, reason):
     study = entry["study"]
     print(f"{function_name(entry)}: {study}")
-    assert study["method"] == "replay" or any(word in study["reason"] for word in words), study
+    assert study["method"] == method and reason in study["reason"], study
+
+
+def assert_chose_replay(entry):
+    assert_study(entry, "replay", "it can be run again from a snapshot")
+
+
+def measured_in_every_mode(job):
+    """Jobs for assert_measured. The live one empties L2 before each launch, so that all of its reads reach DRAM."""
+    return [
+        replace(each, env={**each.env, "EVICT_L2": "1"}) if each.mode == "live" else each
+        for each in job.in_every_mode()
+    ]
 
 
 def assert_measured(entry, mode, size):
@@ -110,8 +124,7 @@ def assert_measured(entry, mode, size):
     elif mode == "cold":
         assert_cold(entry, size)
     elif mode == "live":
-        # L2 may hold all of the data, or none.
-        assert_near("live read", entry.get("live", {}).get("dram_read"), (0, size), 0.1, 64 * KIB)
+        assert_near("live read", entry.get("live", {}).get("dram_read"), size, 0.1, 64 * KIB)
 
 
 def assert_clean_run(run, job):

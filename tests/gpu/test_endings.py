@@ -6,7 +6,7 @@ import signal
 
 import pytest
 
-from checks import assert_measured, assert_same_result, assert_timed, for_jobs
+from checks import assert_measured, assert_same_result, assert_timed, for_jobs, measured_in_every_mode
 from jobs import cases, python
 
 
@@ -39,7 +39,7 @@ ENDINGS = [
     [
         pytest.param(job, status, id=job.name, marks=() if job.mode == "explain" else pytest.mark.slow)
         for ending, status in ENDINGS
-        for job in ending.in_every_mode()
+        for job in measured_in_every_mode(ending)
     ],
 )
 def test_an_abrupt_end_keeps_its_status_and_its_profile(run, job, status):

@@ -5,21 +5,22 @@ import shutil
 import pytest
 
 from checks import (
+    assert_chose_replay,
     assert_clean_run,
     assert_measured,
     assert_one_message,
-    assert_replayed_or_told,
     assert_same_result,
     assert_timed,
     for_jobs,
+    measured_in_every_mode,
     same_case,
 )
 from jobs import PROGRAMS, Job, cases
 
 MEASURED = ["cooperative", "cluster", "extra_arguments", "per_thread_stream"]
 CONCURRENT = ["dependent", "host_threads"]
-LAUNCHES = cases("launches", *MEASURED, *CONCURRENT).in_every_mode()
-CONTEXTS = cases("contexts", "two_contexts", "device_reset", "green_context").in_every_mode()
+LAUNCHES = measured_in_every_mode(cases("launches", *MEASURED, *CONCURRENT))
+CONTEXTS = measured_in_every_mode(cases("contexts", "two_contexts", "device_reset", "green_context"))
 OLD_CUPTI = PROGRAMS / "libcupti-old.so"
 
 # A control daemon of the job's own, which is told to quit however the program ends.
@@ -51,23 +52,21 @@ def test_kinds_of_launch(run, job, case):
 
 @pytest.mark.parametrize("case", CONCURRENT)
 @for_jobs(LAUNCHES)
-def test_launches_that_overlap_others(run, job, case):
+def test_launches_that_could_overlap_are_waited_for_and_replayed(run, job, case):
     profiled, sizes = same_case(run, job, case)
     assert_timed(profiled, case, sizes["launches"])
     if job.mode == "explain":
-        assert_replayed_or_told(profiled.kernel(case), "other work", "still running")
+        assert_chose_replay(profiled.kernel(case))
 
 
 @for_jobs(CONTEXTS)
-def test_two_contexts(run, job):
+def test_two_contexts_take_turns_to_replay(run, job):
     assert_same_result(run, job)
     profiled, sizes = same_case(run, job, "two_contexts")
     for kernel in ("first_context", "two_contexts"):
         assert_timed(profiled, kernel, sizes["launches"])
         if job.mode == "explain":
-            study = profiled.kernel(kernel)["study"]
-            print(kernel, study)
-            assert study["method"] != "none" or study["reason"]
+            assert_chose_replay(profiled.kernel(kernel))
 
 
 @for_jobs(CONTEXTS)
@@ -96,7 +95,7 @@ def test_under_mps_the_program_is_measured_or_the_user_is_told(run, job):
         assert "MPS" in assert_one_message(profiled, "counters-unsupported")
 
 
-@for_jobs(Job("old_runtime", (PROGRAMS / "old_runtime",)).in_every_mode())
+@for_jobs(measured_in_every_mode(Job("old_runtime", (PROGRAMS / "old_runtime",))))
 def test_a_program_built_with_an_older_runtime(run, job):
     assert_clean_run(run, job)
     profiled, sizes = same_case(run, job, "old_runtime")
@@ -106,7 +105,7 @@ def test_a_program_built_with_an_older_runtime(run, job):
 
 
 @pytest.mark.skipif(not OLD_CUPTI.exists(), reason="the build needs -DDRAMLENS_OLD_CUPTI")
-@for_jobs(cases("own_cupti", env={"OWN_CUPTI": str(OLD_CUPTI)}).in_every_mode())
+@for_jobs(measured_in_every_mode(cases("own_cupti", env={"OWN_CUPTI": str(OLD_CUPTI)})))
 def test_a_program_that_brings_an_older_cupti(run, job):
     profiled = assert_same_result(run, job)
     if "cupti-version" in profiled.notices():

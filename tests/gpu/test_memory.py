@@ -4,32 +4,34 @@ import pytest
 
 from checks import (
     MIB,
+    assert_chose_replay,
     assert_clean_run,
     assert_full_ledger,
     assert_measured,
     assert_near,
-    assert_replayed_or_told,
     assert_same_result,
+    assert_study,
     assert_timed,
     for_jobs,
+    measured_in_every_mode,
     same_case,
 )
 from jobs import PROGRAMS, cases
 
 REPLAYED = ["plain", "pitched", "pooled", "virtual_mapping", "device_variable", "indirect", "beside_printing"]
-# The word that the reason must have, if the kernel is not replayed. The heap is last because it cannot be freed.
-EITHER_WAY = {
-    "printing": "printf",
-    "managed": "managed",
-    "mapped_host": "host",
-    "pageable": "host",
-    "peer": "peer",
-    "surface": "surface",
-    "device_heap": "device heap",
+# Why each is studied in place. The heap and peer access are last, because they end replay for the rest of the process.
+IN_PLACE = {
+    "printing": "it can call printf",
+    "managed": "the program has managed memory",
+    "mapped_host": "an argument points to host memory",
+    "pageable": "kernels use pageable host memory",
+    "surface": "the program has a surface",
+    "device_heap": "the program uses the device heap",
+    "peer": "an argument points to the memory of another context or a peer GPU",
 }
-LINKED_CASES = {"managed_variable": "managed", "dynamic_parallelism": "launches kernels"}
-MEMORY = cases("memory", *REPLAYED, *EITHER_WAY).in_every_mode()
-LINKED = cases("linked", *LINKED_CASES, program=PROGRAMS / "linked_cases").in_every_mode()
+LINKED_IN_PLACE = {"dynamic_parallelism": "it launches kernels"}
+MEMORY = measured_in_every_mode(cases("memory", *REPLAYED, *IN_PLACE))
+LINKED = cases("linked", "managed_variable", *LINKED_IN_PLACE, program=PROGRAMS / "linked_cases").in_every_mode()
 CROWDED = cases("crowded", "crowded", "late_allocation").in_every_mode()
 PERSISTING = cases("persisting").in_every_mode()
 
@@ -48,26 +50,27 @@ def test_memory_that_is_replayed(run, job, case):
 
 
 @pytest.mark.parametrize(
-    "job, case, words",
+    "job, case, reason",
     [
-        pytest.param(job, case, words, id=f"{job.name}-{case}")
-        for jobs, reasons in ((MEMORY, EITHER_WAY), (LINKED, LINKED_CASES))
+        pytest.param(job, case, reason, id=f"{job.name}-{case}")
+        for jobs, reasons in ((MEMORY, IN_PLACE), (LINKED, LINKED_IN_PLACE))
         for job in jobs
-        for case, words in reasons.items()
+        for case, reason in reasons.items()
     ],
 )
-def test_kernels_that_may_be_studied_in_place(run, job, case, words):
+def test_kernels_that_are_studied_in_place(run, job, case, reason):
     profiled, sizes = same_case(run, job, case)
     assert_timed(profiled, case, sizes["launches"])
     if job.mode == "explain":
-        assert_replayed_or_told(profiled.kernel(case), words)
+        assert_study(profiled.kernel(case), "in-place", reason)
 
 
-@for_jobs(LINKED[:1])
+@for_jobs(LINKED)
 def test_a_managed_variable_is_replayed_in_a_program_with_one_thread(run, job):
-    profiled, _ = same_case(run, job, "managed_variable")
-    study = profiled.kernel("managed_variable")["study"]
-    assert study["method"] == "replay", study
+    profiled, sizes = same_case(run, job, "managed_variable")
+    assert_timed(profiled, "managed_variable", sizes["launches"])
+    if job.mode == "explain":
+        assert_chose_replay(profiled.kernel("managed_variable"))
 
 
 @for_jobs(MEMORY)
@@ -84,7 +87,7 @@ def test_a_crowded_card_costs_little_time_and_host_memory(run, job):
     assert_near("milliseconds", 1000 * profiled.seconds, (0, 15000))
     assert_near("more host memory", profiled.peak_bytes - run(job.baseline).peak_bytes, (0, 1024 * MIB))
     if job.mode == "explain":
-        assert_replayed_or_told(profiled.kernel("crowded"), "does not fit")
+        assert_study(profiled.kernel("crowded"), "in-place", "does not fit on the device")
         assert_full_ledger(profiled.kernel("crowded"), sizes["bytes"])
 
 
@@ -111,4 +114,4 @@ def test_memory_shared_between_processes(run, job):
     for kernel in ("ipc_exporter", "ipc_importer"):
         assert_timed(profiled, kernel, profiled.fields(kernel)["launches"])
         if job.mode == "explain":
-            assert_replayed_or_told(profiled.kernel(kernel), "IPC")
+            assert_study(profiled.kernel(kernel), "in-place", "shares memory with another process through IPC")

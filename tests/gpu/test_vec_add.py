@@ -2,8 +2,6 @@
 
 import re
 
-import pytest
-
 from checks import MIB, assert_near, assert_same_result, cold_written, findings, for_jobs, near
 from jobs import SAMPLES, cases, vec_add
 
@@ -21,11 +19,6 @@ def small_case_is_right(run, job):
     return near("read by the SMs", sm_reads(entry), 8 * 1024, at_least=512) and written
 
 
-def test_1024_elements(run):
-    assert small_case_is_right(run, SMALL[0]) or small_case_is_right(run, SMALL[1])
-
-
-@pytest.mark.slow
 def test_1024_elements_in_19_of_20_runs(run):
     assert sum(small_case_is_right(run, job) for job in SMALL) >= 19
 

@@ -3,6 +3,7 @@
 
 #include "samples/support/cases.h"
 #include "samples/support/device_array.h"
+#include "tests/gpu/programs/evict_l2.h"
 
 // Each case has a kernel of its own name, by which the tests find it in the report.
 #define BUMP_KERNEL(name)                \
@@ -25,6 +26,14 @@ inline void launch_bump(BumpKernel kernel, unsigned* data, cudaStream_t stream =
   kernel<<<bump_blocks, samples::block_size, 0, stream>>>(data);
 }
 
+template <class Launch>
+void repeat_launch(Launch launch) {
+  for (unsigned i = 0; i < bump_launches; ++i) {
+    evict_l2_if_asked();
+    launch();
+  }
+}
+
 inline void print_bumped(const void* data, unsigned launches = bump_launches) {
   samples::finish();
   samples::print({{"bytes", bump_bytes}, {"launches", launches}, {"checksum", samples::checksum(data, bump_bytes)}});
@@ -33,7 +42,7 @@ inline void print_bumped(const void* data, unsigned launches = bump_launches) {
 // Fills `memory`, launches `kernel` on it a few times, and prints the case's line.
 inline void run_bump(BumpKernel kernel, void* memory) {
   samples::fill_with_noise(memory, bump_bytes);
-  for (unsigned launch = 0; launch < bump_launches; ++launch) launch_bump(kernel, static_cast<unsigned*>(memory));
+  repeat_launch([&] { launch_bump(kernel, static_cast<unsigned*>(memory)); });
   print_bumped(memory);
 }
 

@@ -31,9 +31,7 @@ CASE(cooperative, "a launch whose blocks wait for each other") {
   unsigned* pointer = data;
   void* arguments[] = {&pointer};
   const dim3 resident_blocks(device_attribute(cudaDevAttrMultiProcessorCount));
-  for (unsigned launch = 0; launch < bump_launches; ++launch) {
-    CHECK(cudaLaunchCooperativeKernel(cooperative, resident_blocks, dim3(block_size), arguments));
-  }
+  repeat_launch([&] { CHECK(cudaLaunchCooperativeKernel(cooperative, resident_blocks, dim3(block_size), arguments)); });
   print_bumped(data);
 }
 
@@ -51,7 +49,7 @@ CASE(cluster, "a launch with thread block clusters") {
   cudaLaunchAttribute attribute{};
   attribute.id = cudaLaunchAttributeClusterDimension;
   attribute.val.clusterDim = {cluster_blocks, 1, 1};
-  for (unsigned launch = 0; launch < bump_launches; ++launch) launch_with(attribute, cluster, data, nullptr);
+  repeat_launch([&] { launch_with(attribute, cluster, data, nullptr); });
   print_bumped(data);
 }
 
@@ -86,12 +84,12 @@ CASE(extra_arguments, "cuLaunchKernel with its arguments in one buffer") {
   const DeviceArray<unsigned> data(bump_words);
   CUfunction function = nullptr;
   CHECK(cudaGetFuncBySymbol(&function, reinterpret_cast<const void*>(extra_arguments)));
-  for (unsigned launch = 0; launch < bump_launches; ++launch) {
+  repeat_launch([&] {
     unsigned* buffer = data;
     size_t size = sizeof(buffer);
     void* extra[] = {CU_LAUNCH_PARAM_BUFFER_POINTER, &buffer, CU_LAUNCH_PARAM_BUFFER_SIZE, &size, CU_LAUNCH_PARAM_END};
     CHECK(cuLaunchKernel(function, bump_blocks, 1, 1, block_size, 1, 1, 0, nullptr, nullptr, extra));
-  }
+  });
   print_bumped(data);
 }
 

@@ -47,7 +47,7 @@ __global__ void device_variable(unsigned* /*unused*/) {
   bump(device_words[thread_index()]);
 }
 CASE(device_variable, "a __device__ array whose address the host asks for only at the end") {
-  for (unsigned launch = 0; launch < bump_launches; ++launch) launch_bump(device_variable, nullptr);
+  repeat_launch([&] { launch_bump(device_variable, nullptr); });
   finish();
   void* words = nullptr;
   CHECK(cudaGetSymbolAddress(&words, device_words));
@@ -65,7 +65,7 @@ CASE(indirect, "an array that is reached only through a pointer in device memory
   DeviceArray<unsigned*> table(1);
   unsigned* const pointer = data;
   table.upload(&pointer);
-  for (unsigned launch = 0; launch < bump_launches; ++launch) indirect<<<bump_blocks, block_size>>>(table);
+  repeat_launch([&] { indirect<<<bump_blocks, block_size>>>(table); });
   print_bumped(data);
 }
 

@@ -6,6 +6,6 @@ using namespace samples;
 BUMP_KERNEL(per_thread_stream)
 CASE(per_thread_stream, "launches into the thread's own default stream") {
   const DeviceArray<unsigned> data(bump_words);
-  for (unsigned launch = 0; launch < bump_launches; ++launch) per_thread_stream<<<bump_blocks, block_size>>>(data);
+  repeat_launch([&] { per_thread_stream<<<bump_blocks, block_size>>>(data); });
   print_bumped(data);
 }
