@@ -10,6 +10,7 @@
 #include <cstring>
 #include <memory>
 #include <optional>
+#include <span>
 
 namespace dramlens::report {
 namespace {
@@ -30,54 +31,52 @@ void refuse_binary_formats(std::string_view bytes) {
   }
 }
 
-const char* wide_encoding(std::string_view bytes) {
-  if (bytes.starts_with("\xff\xfe\0\0"sv)) return "UTF-32LE";
-  if (bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32BE";
-  if (bytes.starts_with("\xff\xfe")) return "UTF-16LE";
-  if (bytes.starts_with("\xfe\xff")) return "UTF-16BE";
-  // Without a byte-order mark, mostly ASCII text gives itself away by a zero in every other byte.
-  const std::string_view head = bytes.substr(0, 512);
-  std::array<size_t, 2> zeros{};
-  for (size_t i = 0; i < head.size(); ++i) zeros[i % 2] += head[i] == '\0';
-  if (std::max(zeros[0], zeros[1]) <= head.size() / 4) return nullptr;
-  return zeros[1] > zeros[0] ? "UTF-16LE" : "UTF-16BE";
+class Converter {
+ public:
+  explicit Converter(const char* encoding) : m_handle(iconv_open("UTF-8", encoding)) {
+    if (m_handle != reinterpret_cast<iconv_t>(-1)) return;
+    throw InputError(fmt::format("this system cannot convert {} text. Save it as UTF-8", encoding));
+  }
+  ~Converter() { iconv_close(m_handle); }
+  Converter(const Converter&) = delete;
+  Converter& operator=(const Converter&) = delete;
+
+  // Appends `bytes` to `text` as far as they are in this encoding, and returns the rest.
+  std::span<char> append(std::span<char> bytes, std::string& text) {
+    char* in = bytes.data();
+    size_t in_left = bytes.size();
+    for (bool is_full = true; is_full;) {
+      std::array<char, 16384> chunk;
+      char* out = chunk.data();
+      size_t out_left = chunk.size();
+      is_full = iconv(m_handle, &in, &in_left, &out, &out_left) == static_cast<size_t>(-1) && errno == E2BIG;
+      text.append(chunk.data(), out);
+    }
+    return {in, in_left};
+  }
+
+ private:
+  iconv_t m_handle;
+};
+
+// Nothing is guessed: a byte-order mark names the encoding, and iconv reads the byte order from it.
+std::string declared_encoding(std::string_view bytes) {
+  if (bytes.starts_with("\xff\xfe\0\0"sv) || bytes.starts_with("\0\0\xfe\xff"sv)) return "UTF-32";
+  return bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff") ? "UTF-16" : "UTF-8";
 }
 
-// Nothing if `bytes` are not text in that encoding.
-std::optional<std::string> to_utf8(std::string& bytes, const char* encoding) {
-  iconv_t opened = iconv_open("UTF-8", encoding);
-  if (opened == reinterpret_cast<iconv_t>(-1)) {
-    throw InputError(fmt::format("this system cannot convert {} text. Save the file as UTF-8", encoding));
-  }
-  const std::unique_ptr<void, int (*)(iconv_t)> converter(opened, iconv_close);
+std::string to_utf8(std::string bytes) {
+  const std::string encoding = declared_encoding(bytes);
+  Converter declared(encoding.c_str());
+  std::optional<Converter> windows;
   std::string text;
-  char* in = bytes.data();
-  size_t in_left = bytes.size();
-  while (in_left > 0) {
-    std::array<char, 16384> chunk;
-    char* out = chunk.data();
-    size_t out_left = chunk.size();
-    const bool stopped = iconv(converter.get(), &in, &in_left, &out, &out_left) == static_cast<size_t>(-1);
-    if (stopped && errno != E2BIG) return std::nullopt;
-    text.append(chunk.data(), out);
+  for (auto rest = declared.append(bytes, text); !rest.empty(); rest = declared.append(rest.subspan(1), text)) {
+    if (encoding != "UTF-8") throw InputError(fmt::format("this {} text is damaged. Save it as UTF-8", encoding));
+    // Byte by byte, since a program's output may be in another encoding than the profiler's.
+    if (!windows) windows.emplace("WINDOWS-1252");
+    windows->append(rest.first(1), text);
   }
   return text;
-}
-
-// Line by line, since a program's output may be in another encoding than the profiler's.
-std::string repair_encoding(std::string_view text) {
-  std::string repaired;
-  while (!text.empty()) {
-    std::string line(text.substr(0, std::min(text.find('\n'), text.size() - 1) + 1));
-    text.remove_prefix(line.size());
-    std::optional<std::string> converted = to_utf8(line, "UTF-8");
-    if (!converted) converted = to_utf8(line, "WINDOWS-1252");
-    if (!converted)
-      std::ranges::replace_if(
-          line, [](unsigned char byte) { return byte >= 0x80; }, '?');
-    repaired += converted.value_or(line);
-  }
-  return repaired;
 }
 
 struct Rewrite {
@@ -87,10 +86,9 @@ struct Rewrite {
 
 // What becomes of the control or non-ASCII character at the start of `text`.
 Rewrite rewrite_special(std::string_view text) {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 8> rewrites{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> rewrites{{
       {"\r\n", "\n"},
       {"\r", "\n"},
-      {"\0"sv, ""},
       {"\ufeff", ""},
       {"\u00a0", " "},
       {"\u2009", " "},
@@ -162,13 +160,9 @@ std::string read_input(const std::filesystem::path& file, size_t limit) {
 
 std::string decode_text(std::string bytes) {
   refuse_binary_formats(bytes);
-  if (const char* encoding = wide_encoding(bytes)) {
-    const std::optional<std::string> text = to_utf8(bytes, encoding);
-    if (!text) throw InputError(fmt::format("the file starts like {} text, but is damaged or not text", encoding));
-    return normalised(*text);
-  }
-  const bool ascii = std::ranges::all_of(bytes, [](unsigned char byte) { return byte < 0x80; });
-  return normalised(ascii || to_utf8(bytes, "UTF-8") ? bytes : repair_encoding(bytes));
+  std::string text = to_utf8(std::move(bytes));
+  std::erase(text, '\0');  // which also leaves the ASCII of UTF-16 without a mark
+  return normalised(text);
 }
 
 std::string_view take_line(std::string_view& text) {

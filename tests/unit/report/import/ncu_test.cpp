@@ -82,6 +82,29 @@ TEST(NcuImport, GivesTheSameResultHoweverTheFileWasSaved) {
   }
 }
 
+TEST(NcuImport, ReadsSeparatorsBeyondAsciiInEachEncoding) {
+  const std::string clean = details({{dram_read, "byte", "8#391#424"}});
+  const auto wide = [&](bool big_endian, const std::string& separator) {
+    return replaced(utf16(clean, big_endian), utf16("#", big_endian), separator);
+  };
+  const std::vector<std::pair<const char*, std::string>> forms{
+      {"UTF-8 with a mark", "\xef\xbb\xbf" + replaced(clean, "#", "\u00a0")},
+      {"UTF-8 after a program's Shift JIS", "\x81\x40\x8d\x90\n" + replaced(clean, "#", "\u202f")},
+      {"Windows-1252 spaces", replaced(clean, "#", "\xa0")},
+      {"Windows-1252 apostrophes", replaced(clean, "#", "\x92")},
+      {"UTF-16LE", "\xff\xfe" + wide(false, "\x2f\x20")},
+      {"UTF-16BE", "\xfe\xff" + wide(true, "\x20\x19")},
+      {"UTF-32LE", std::string("\xff\xfe\0\0", 4) + utf16(utf16(replaced(clean, "#", "\xa0"), false), false)},
+  };
+  for (const auto& [form, text] : forms) EXPECT_EQ(mean_of(import_profile(text), dram_read), 8391424) << form;
+}
+
+TEST(NcuImport, TextThatCannotBeDecodedIsToBeSavedAsUtf8) {
+  const std::string lone_surrogate("\xff\xfe\x00\xd8\x41\x00", 6);
+  EXPECT_THAT([&] { import_profile(lone_surrogate); },
+              testing::ThrowsMessage<InputError>(testing::HasSubstr("Save it as UTF-8")));
+}
+
 TEST(NcuImport, ReadsEachLocalesNumbers) {
   for (const char* value : {"8391424", "8,391,424", "8.391.424", "8 391 424", "8\u202f391\u202f424", "8'391'424",
                             "83,91,424", "8.391.424,00", "8.391424E+06", "8,391424E+06", "8391424 (4195712)"}) {
