@@ -1,34 +1,21 @@
 #include "report/import/import.h"
 
+#include <algorithm>
+
 #include "base/text.h"
-#include "report/import/csv/csv_table.h"
+#include "report/import/format.h"
 #include "report/import/input_text.h"
-#include "report/import/nvprof/nvprof_text.h"
 #include "report/import/profile_builder.h"
 
 namespace dramlens::report {
 namespace {
 
-// What the tools say about the run in their own "==PROF==" and "==1234==" lines.
-struct Banners {
-  std::string command;
-  int64_t pid = 0;
-  bool uncontrolled_caches = false;
-
-  static bool starts(std::string_view line) { return line.starts_with("==") || line.starts_with("\"=="); }
-
-  void read(std::string_view line) {
-    // A spreadsheet takes the line for a row: it may quote it, and pads it with separators.
-    const bool quoted = line.starts_with('"');
-    line = line.substr(0, line.find_last_not_of(quoted ? ",;\t\"" : ",;\t") + 1).substr(quoted ? 1 : 0);
-    constexpr std::string_view application = "== Profiling application: ";
-    if (const size_t found = line.find(application, 2); found != std::string_view::npos && command.empty()) {
-      pid = parse_whole(line.substr(2, found - 2)).value_or(0);
-      command = trimmed(line.substr(found + application.size()));
-    }
-    uncontrolled_caches |= line.find("uncontrolled GPU caches") != std::string_view::npos;
-  }
-};
+// Nothing unless the line is a profiler's own. A spreadsheet takes it for a row: it may quote it, and pads it.
+std::optional<std::string_view> message_in(std::string_view line) {
+  const bool quoted = line.starts_with('"');
+  if (!line.substr(quoted ? 1 : 0).starts_with("==")) return std::nullopt;
+  return line.substr(0, line.find_last_not_of(quoted ? ",;\t\"" : ",;\t") + 1).substr(quoted ? 1 : 0);
+}
 
 const char* why_nothing_was_found(std::string_view text, bool has_header) {
   const auto mentions = [&](std::string_view words) { return text.find(words) != std::string_view::npos; };
@@ -40,11 +27,9 @@ const char* why_nothing_was_found(std::string_view text, bool has_header) {
     return "the profiler says that it profiled no kernel";
   }
   if (has_header) return "the table has a header but no rows";
-  if (mentions("Section: ")) return "this is ncu's text output. Run ncu again with --csv";
-  if (mentions("GPU activities") || mentions("Event result")) {
-    return "this nvprof output has no metrics. Run nvprof with --metrics dram_read_bytes,dram_write_bytes";
+  for (const Format* format : all_formats()) {
+    if (const char* problem = format->diagnose(text)) return problem;
   }
-  if (mentions("Profiling result")) return "this form of nvprof's output is not read. Run nvprof again with --csv";
   if (mentions("NVPROF is profiling") || mentions("==PROF==")) {
     return "the file has the profiler's messages but no table with a kernel's name and its metrics. ncu prints its "
            "table to stdout, given --csv; nvprof prints to stderr";
@@ -55,31 +40,27 @@ const char* why_nothing_was_found(std::string_view text, bool has_header) {
 Profile read_tables(std::string_view text, NumberReader& numbers, std::optional<bool> flushed) {
   ProfileBuilder builder;
   const RecordSink sink = [&](Record record) { builder.add(std::move(record)); };
-  Banners banners;
-  NvprofText nvprof_text;
-  std::optional<CsvTable> table;
+  RunFacts facts;
+  std::vector<std::unique_ptr<FormatReader>> readers;
+  for (const Format* format : all_formats()) readers.push_back(format->make_reader());
   std::string_view rest = text;
   for (size_t line_number = 1; !rest.empty(); ++line_number) {
     const std::string_view line = take_line(rest);
     if (trimmed(line).empty()) continue;
-    if (Banners::starts(line)) {
-      banners.read(line);
-    } else if (std::optional<CsvTable> next = CsvTable::from_header(line)) {
-      if (table) table->finish(sink);
-      table = std::move(next);
-    } else {
-      if (table) table->read_line(line, line_number, numbers, sink);
-      nvprof_text.read_line(line, line_number, numbers, sink);
+    const std::optional<std::string_view> message = message_in(line);
+    for (const auto& reader : readers) {
+      message ? reader->read_message(*message, facts) : reader->read_line(line, line_number, numbers, sink);
     }
   }
-  if (table) table->finish(sink);
-  nvprof_text.finish(sink);
-  if (builder.empty()) throw InputError(why_nothing_was_found(text, table.has_value()));
+  for (const auto& reader : readers) reader->finish(sink);
+  if (builder.empty()) {
+    throw InputError(why_nothing_was_found(text, std::ranges::any_of(readers, &FormatReader::has_seen_header)));
+  }
 
-  Profile profile = std::move(builder).finish(flushed.value_or(!banners.uncontrolled_caches));
+  Profile profile = std::move(builder).finish(flushed.value_or(!facts.uncontrolled_caches));
   if (profile.process.command.empty()) {
-    profile.process.command = banners.command;
-    profile.process.pid = banners.pid;
+    profile.process.command = facts.command;
+    profile.process.pid = facts.pid;
   }
   return profile;
 }

@@ -7,6 +7,7 @@
 
 #include "profile/counters.h"
 #include "report/import/equivalents.h"
+#include "report/import/format.h"
 #include "report/import/imported_device.h"
 #include "report/import/input_text.h"
 
@@ -73,7 +74,9 @@ void ProfileBuilder::add(Record record) {
     process.pid = record.pid;
     process.command = record.program;
   } else if (record.source != m_source) {
-    throw InputError("the file holds results of both ncu and nvprof. Import them one at a time");
+    const auto [first, second] = std::minmax(m_source, record.source);
+    throw InputError(fmt::format("the file holds results of both {} and {}. Import them one at a time",
+                                 format_of(first).tool, format_of(second).tool));
   }
   const Device& device = device_of(record);
   add_equivalents(record, device.compute_major);
@@ -125,20 +128,19 @@ Measurement& ProfileBuilder::measurement_for(const Record& record, Id shape) {
 }
 
 void ProfileBuilder::note_limits(const Record& record) {
+  const Format& format = format_of(record.source);
   for (const Counter& counter : {counter::dram_read, counter::dram_write}) {
     const auto reading = record.find(counter.name);
     if (!reading) continue;
-    if (reading->rounded && record.source == Source::ncu) {
+    if (reading->rounded && format.for_exact_units != nullptr) {
       notice_once("import-rounded",
-                  "The file gives DRAM bytes in rounded units such as Mbyte. Add --print-units base to ncu for exact "
-                  "figures.");
+                  fmt::format("The file gives DRAM bytes in rounded units such as Mbyte. {} for exact figures.",
+                              format.for_exact_units));
     }
     if (differ(reading->low, reading->high)) {
-      notice_once(
-          "import-averaged",
-          fmt::format(
-              "The file averages launches of {} whose traffic differs widely. {} lists each launch.", record.kernel,
-              record.source == Source::ncu ? "ncu without --print-summary" : "nvprof with --print-gpu-trace --csv"));
+      notice_once("import-averaged",
+                  fmt::format("The file averages launches of {} whose traffic differs widely. {} lists each launch.",
+                              record.kernel, format.for_each_launch));
     }
   }
 }
@@ -168,24 +170,23 @@ Tally ProfileBuilder::tally_of(Id shape) const {
 }
 
 Profile ProfileBuilder::finish(bool flushed) && {
-  const bool ncu = m_source == Source::ncu;
+  const Format& format = format_of(m_source);
   m_profile.process.mode = "import";
-  m_profile.process.source = ncu ? "ncu" : "nvprof";
+  m_profile.process.source = format.tool;
   m_profile.process.complete = true;
   for (const Shape& shape : m_profile.shapes) m_profile.tallies.push_back(tally_of(shape.id));
   for (Observation& observation : m_profile.observations) {
     observation.reason = "imported from " + m_profile.process.source;
   }
   for (Measurement& measurement : m_profile.measurements) {
-    measurement.role = ncu && flushed ? Role::cold : Role::live;
+    measurement.role = format.can_flush_caches && flushed ? Role::cold : Role::live;
     if (measurement.counters.contains(counter::dram_read.name) &&
         measurement.counters.contains(counter::dram_write.name)) {
       continue;
     }
     notice_once("import-incomplete",
                 fmt::format("The file lacks DRAM reads or writes for some kernels. To get both, run {}.",
-                            ncu ? "ncu --csv --page raw --section MemoryWorkloadAnalysis_Tables"
-                                : "nvprof --metrics dram_read_bytes,dram_write_bytes"));
+                            format.for_dram_bytes));
   }
   return std::move(m_profile);
 }

@@ -17,6 +17,8 @@ class CsvTable {
   // Nothing if `line` is not such a table's header.
   static std::optional<CsvTable> from_header(std::string_view line);
 
+  [[nodiscard]] Source source() const { return m_source; }
+
   // Skips lines that are no row of this table, such as the program's own output.
   void read_line(std::string_view line, size_t line_number, NumberReader& numbers, const RecordSink& sink);
 

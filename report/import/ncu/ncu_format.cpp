@@ -1,0 +1,39 @@
+#include "report/import/ncu/ncu_format.h"
+
+#include "report/import/csv/csv_tables.h"
+
+namespace dramlens::report {
+namespace {
+
+class NcuReader final : public FormatReader {
+ public:
+  void read_message(std::string_view line, RunFacts& facts) override {
+    facts.uncontrolled_caches |= line.find("uncontrolled GPU caches") != std::string_view::npos;
+  }
+  void read_line(std::string_view line, size_t line_number, NumberReader& numbers, const RecordSink& sink) override {
+    m_tables.read_line(line, line_number, numbers, sink);
+  }
+  void finish(const RecordSink& sink) override { m_tables.finish(sink); }
+  [[nodiscard]] bool has_seen_header() const override { return m_tables.has_seen_header(); }
+
+ private:
+  CsvTables m_tables{Source::ncu};
+};
+
+const char* diagnose_ncu(std::string_view text) {
+  return text.find("Section: ") != std::string_view::npos ? "this is ncu's text output. Run ncu again with --csv"
+                                                          : nullptr;
+}
+
+}  // namespace
+
+const Format ncu_format{.source = Source::ncu,
+                        .tool = "ncu",
+                        .can_flush_caches = true,
+                        .for_dram_bytes = "ncu --csv --page raw --section MemoryWorkloadAnalysis_Tables",
+                        .for_each_launch = "ncu without --print-summary",
+                        .for_exact_units = "Add --print-units base to ncu",
+                        .make_reader = []() -> std::unique_ptr<FormatReader> { return std::make_unique<NcuReader>(); },
+                        .diagnose = diagnose_ncu};
+
+}  // namespace dramlens::report
