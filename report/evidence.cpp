@@ -22,6 +22,19 @@ Counts requests_of(const Evidence& evidence) {
 
 }  // namespace
 
+std::optional<double> Counts::at_least(std::span<const Counter> parts) const {
+  std::optional<double> total;
+  for (const Counter& part : parts) {
+    if (const auto bytes = find(part)) total = total.value_or(0) + *bytes;
+  }
+  return total;
+}
+
+std::optional<double> Counts::atomics_sent() const {
+  if (!has(counter::l2_reductions) || !has(counter::l2_atomics)) return std::nullopt;
+  return at_least({counter::l2_reductions, counter::l2_atomics});
+}
+
 void LiveSums::add(const LiveSums& other) {
   launches += other.launches;
   floor_noise = std::max(floor_noise, other.floor_noise);
@@ -48,21 +61,26 @@ std::optional<bool> Evidence::has_traffic_like(const Evidence& other) const {
   for (const Counter& request : counter::sm_requests) {
     // Before Hopper, only a full study counts atomics.
     if (!own.has(request) || !others.has(request)) continue;
-    own_bytes += own[request];
-    others_bytes += others[request];
+    own_bytes += *own.find(request);
+    others_bytes += *others.find(request);
   }
   return is_similar_traffic(own_bytes, others_bytes);
 }
 
-std::optional<double> Evidence::live_stores() const {
+std::optional<Stores> Evidence::live_stores() const {
   const LiveSums& sums = best_live();
   if (&sums == &overlapped) return std::nullopt;
   if (shape.kind == WorkKind::copy_to_device || shape.kind == WorkKind::copy_peer) {
-    return shape.copy_bytes != 0 ? std::optional<double>(shape.copy_bytes) : std::nullopt;
+    return shape.copy_bytes != 0 ? std::optional(Stores{static_cast<double>(shape.copy_bytes)}) : std::nullopt;
   }
   const auto stores = sums.mean(counter::l2_writes);
-  if (!stores) return shape.expected_write;
-  return *stores + sums.mean(counter::l2_reductions).value_or(0) + sums.mean(counter::l2_atomics).value_or(0);
+  if (!stores) return shape.expected_write ? std::optional(Stores{*shape.expected_write}) : std::nullopt;
+  if (const auto atomics = sums.net.atomics_sent()) {
+    return Stores{*stores + std::max(0.0, *atomics) / static_cast<double>(sums.launches)};
+  }
+  // Before Hopper, only a full study counts atomics. Copies and memsets have none.
+  const auto in_study = study ? study->counts.atomics_sent() : std::nullopt;
+  return in_study ? Stores{*stores + *in_study} : Stores{*stores, !is_transfer(shape.kind)};
 }
 
 bool Evidence::is_like(const Evidence& other) const {
@@ -72,10 +90,9 @@ bool Evidence::is_like(const Evidence& other) const {
     const auto [shorter, longer] = std::minmax({mean_ns().value_or(0), other.mean_ns().value_or(0)});
     return shorter == 0 || longer <= 2 * shorter + 20'000;
   }
-  const bool reads_differ =
-      study && other.study &&
-      !is_similar_reads(study->counts[counter::dram_read], other.study->counts[counter::dram_read]);
-  return *is_traffic_alike && !reads_differ;
+  const auto reads = study ? study->counts.find(counter::dram_read) : std::nullopt;
+  const auto others_reads = other.study ? other.study->counts.find(counter::dram_read) : std::nullopt;
+  return *is_traffic_alike && (!reads || !others_reads || is_similar_reads(*reads, *others_reads));
 }
 
 void Evidence::add(Evidence other) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 
 #include "profile/counters.h"
 #include "report/report.h"
@@ -17,16 +18,23 @@ struct Counts {
     return found != nullptr ? std::optional(*found * counter.scale) : std::nullopt;
   }
   bool has(const Counter& counter) const { return find(counter).has_value(); }
-  // In bytes, and 0 for one that was not collected.
-  double operator[](const Counter& counter) const { return find(counter).value_or(0); }
 
+  // The sum of those that were collected, or nothing if none was. For the parts of one figure, of which a chip or an
+  // imported file may have only some.
+  std::optional<double> at_least(std::span<const Counter> parts) const;
+  std::optional<double> at_least(std::initializer_list<Counter> parts) const { return at_least(std::span(parts)); }
+  // Nothing unless both kinds were collected.
+  std::optional<double> atomics_sent() const;
   // All that the SMs asked of L2.
   std::optional<double> sm_traffic() const {
-    if (!has(counter::l2_reads)) return std::nullopt;
-    double total = 0;
-    for (const Counter& request : counter::sm_requests) total += (*this)[request];
-    return total;
+    return has(counter::l2_reads) ? at_least(counter::sm_requests) : std::nullopt;
   }
+};
+
+// What a launch dirtied.
+struct Stores {
+  double bytes = 0;
+  bool lacks_atomics = false;  // so it may have dirtied more
 };
 
 // What one argument points to: the sum of its tiles. Absent figures were not measured.
@@ -103,8 +111,8 @@ struct Evidence {
   std::optional<double> sm_traffic() const;
   // Nothing if either's is unknown.
   std::optional<bool> has_traffic_like(const Evidence& other) const;
-  // The most that a live launch can have dirtied: what it sent to L2, or else what the user expects.
-  std::optional<double> live_stores() const;
+  // What a live launch sent to L2, or else what the user expects.
+  std::optional<Stores> live_stores() const;
   std::optional<double> mean_ns() const {
     return timed_launches != 0 ? std::optional(static_cast<double>(timed_ns) / timed_launches) : std::nullopt;
   }

@@ -4,11 +4,12 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "profile/profile.h"
+#include "report/cause.h"
 
 namespace dramlens::report {
 
@@ -42,22 +43,40 @@ struct Traffic {
 };
 
 struct LedgerLine {
-  std::string cause;
+  Cause cause = Cause::remainder;
   double bytes = 0;
   Basis basis = Basis::measured;
 };
 
-// 0 if there is no such line.
-inline double line_of(const std::vector<LedgerLine>& lines, std::string_view cause) {
-  const auto line = std::ranges::find(lines, cause, &LedgerLine::cause);
-  return line != lines.end() ? line->bytes : 0;
-}
+// The SMs' reads that missed L2, counted in two independent ways.
+struct MissCounts {
+  double by_lookups = 0;
+  double by_fills = 0;  // what L2 took from DRAM, less the ledger's other lines
+  bool uses_fills = false;
 
-// Signed lines; the last is `remainder`. Empty when the figure that they lead to is unknown.
+  double gap() const { return by_lookups - by_fills; }
+};
+
+// Signed lines; the last is the remainder. Empty when the figure that they lead to is unknown.
 struct Ledger {
   std::vector<LedgerLine> read;
   std::vector<LedgerLine> write;
-  std::string partial;  // which lines are missing and why; their bytes are in the remainder
+  std::string partial;  // which lines are missing and why
+  std::set<Cause> uncounted_reads;
+  std::set<Cause> uncounted_writes;
+  std::optional<MissCounts> miss_counts;
+
+  // Nothing if the cause was not counted. One that was counted and moved no bytes has no line.
+  std::optional<double> read_line(Cause cause) const { return bytes_in(read, uncounted_reads, cause); }
+  std::optional<double> write_line(Cause cause) const { return bytes_in(write, uncounted_writes, cause); }
+
+ private:
+  static std::optional<double> bytes_in(const std::vector<LedgerLine>& lines, const std::set<Cause>& uncounted,
+                                        Cause cause) {
+    if (lines.empty() || uncounted.contains(cause)) return std::nullopt;
+    const auto line = std::ranges::find(lines, cause, &LedgerLine::cause);
+    return line != lines.end() ? line->bytes : 0;
+  }
 };
 
 struct ClientTraffic {
@@ -134,9 +153,11 @@ inline bool is_transfer(WorkKind kind) {
 
 struct KernelReport {
   WorkKind kind = WorkKind::kernel;
-  std::string name;     // demangled
-  std::string variant;  // tells apart entries of one shape whose traffic differs: "1 of 2"
-  std::string graph;    // for a graph's node: the name of that graph's entry
+  std::string name;      // demangled
+  std::string variant;   // tells apart entries of one shape whose traffic differs: "1 of 2"
+  std::string graph;     // for a graph's node: the name of that graph's entry
+  std::string gpu;       // the label of its GPU model, in a run that has several
+  size_t gpu_model = 0;  // index into Report::gpu_models
   Dim3 grid{};
   Dim3 block{};
   uint32_t shared_bytes = 0;
@@ -175,6 +196,22 @@ struct KernelReport {
   double total_bytes() const { return total_read.value.value_or(0) + total_write.value.value_or(0); }
 };
 
+// GPUs on which one launch moves the same bytes. No UUID is in it, so the ranks of a job merge.
+struct GpuModel {
+  std::string name;
+  int64_t l2_bytes = 0;
+  bool ecc = false;
+
+  auto operator<=>(const GpuModel&) const = default;
+};
+
+struct GpuModelReport {
+  GpuModel model;
+  std::string label;  // tells it from the run's other models
+  Figure peak_bytes_per_second;
+  Figure peak_flops_per_second;  // FP32, without tensor cores
+};
+
 struct ProcessReport {
   Process process;
   std::vector<Device> devices;
@@ -204,6 +241,7 @@ struct Report {
   std::vector<Notice> notices;       // what limited the recording or this report
   std::vector<Finding> findings;     // of the run and of every kernel: actionable first, then by bytes at stake
   std::vector<ProcessReport> processes;
+  std::vector<GpuModelReport> gpu_models;
   std::vector<int> missing_ranks;
   std::vector<KernelReport> kernels;    // kernels and whole graphs, most total DRAM bytes first
   std::vector<KernelReport> transfers;  // copies and memsets
@@ -212,8 +250,8 @@ struct Report {
   Figure total_write;
   std::string totals_omit;  // the work that those two lack, if it matters
   Figure background_bytes_per_second;
-  Figure peak_bytes_per_second;  // of the first device
-  Figure peak_flops_per_second;  // FP32, without tensor cores
+  Figure peak_bytes_per_second;  // of the run's GPU model, if it has only one
+  Figure peak_flops_per_second;
   std::vector<TimelinePoint> timeline;
   Basis timeline_basis = Basis::estimated;
   std::vector<LaunchEvent> events;

@@ -230,6 +230,7 @@ std::vector<std::string> entry_labels(const std::vector<KernelReport>& kernels) 
     const KernelReport& kernel = kernels[i];
     if (entries[kernel.name] > 1 && kernel.grid[0] != 0) labels[i] += ' ' + launch_label(kernel);
     if (!kernel.variant.empty()) labels[i] += fmt::format(" ({})", kernel.variant);
+    if (!kernel.gpu.empty()) labels[i] += " on " + kernel.gpu;
   }
   return labels;
 }

@@ -9,11 +9,11 @@
 
 #include "profile/profile_file.h"
 #include "report/analysis/entry.h"
+#include "report/analysis/gpu_models.h"
 #include "report/analysis/job_summary.h"
 #include "report/analysis/read_ahead.h"
 #include "report/analysis/run_timeline.h"
 #include "report/analysis/run_totals.h"
-#include "report/analysis/throughput.h"
 #include "report/analysis/variants.h"
 #include "report/analysis/verdict.h"
 #include "report/findings/findings.h"
@@ -22,6 +22,30 @@ namespace dramlens::report {
 namespace {
 
 constexpr size_t no_entry = SIZE_MAX;
+
+// Launches can share an entry only if all of this is equal.
+struct FamilyKey {
+  size_t gpu_model = 0;
+  WorkKind kind = WorkKind::kernel;
+  std::string name;
+  std::string graph;
+  Dim3 grid{};
+  Dim3 block{};
+  uint32_t shared_bytes = 0;
+  uint64_t copy_bytes = 0;
+  uint64_t persisting_window_bytes = 0;
+  std::optional<double> expected_read;
+  std::optional<double> expected_write;
+
+  auto operator<=>(const FamilyKey&) const = default;
+};
+
+FamilyKey family_key(const Evidence& evidence, size_t gpu_model) {
+  const Shape& shape = evidence.shape;
+  return {gpu_model,           shape.kind,         shape.name,       evidence.graph_name,           shape.grid,
+          shape.block,         shape.shared_bytes, shape.copy_bytes, shape.persisting_window_bytes, shape.expected_read,
+          shape.expected_write};
+}
 
 // Merges like launches of all processes into entries, and holds no profile longer than it takes to add it.
 class ReportBuilder {
@@ -38,8 +62,6 @@ class ReportBuilder {
     Evidence evidence;
     std::vector<RankShare> ranks;
   };
-  using Key = std::tuple<WorkKind, std::string, std::string, Dim3, Dim3, uint32_t, uint64_t, uint64_t,
-                         std::optional<double>, std::optional<double>>;
 
   bool prepare(Evidence& evidence) const;
   size_t add_variant(Evidence evidence, const KernelReport& figures);
@@ -50,7 +72,7 @@ class ReportBuilder {
   const AnalysisOptions& m_options;
   Report m_report;
   std::deque<Entry> m_entries;
-  std::map<Key, std::vector<size_t>> m_families;
+  std::map<FamilyKey, std::vector<size_t>> m_families;
   std::set<std::string> m_notice_texts;
   RunTimeline m_timeline;
 };
@@ -69,9 +91,8 @@ bool ReportBuilder::prepare(Evidence& evidence) const {
 
 size_t ReportBuilder::add_variant(Evidence evidence, const KernelReport& figures) {
   const Shape& shape = evidence.shape;
-  std::vector<size_t>& family =
-      m_families[{shape.kind, shape.name, evidence.graph_name, shape.grid, shape.block, shape.shared_bytes,
-                  shape.copy_bytes, shape.persisting_window_bytes, shape.expected_read, shape.expected_write}];
+  const size_t gpu_model = find_or_add_model(m_report.gpu_models, evidence.device);
+  std::vector<size_t>& family = m_families[family_key(evidence, gpu_model)];
   const auto alike = std::ranges::find_if(
       family, [&](size_t index) { return is_transfer(shape.kind) || m_entries[index].evidence.is_like(evidence); });
   const size_t index = alike != family.end() ? *alike : family.emplace_back(m_entries.size());
@@ -100,6 +121,7 @@ size_t ReportBuilder::add_variant(Evidence evidence, const KernelReport& figures
 void ReportBuilder::add(const Profile& profile) {
   m_report.processes.push_back({profile.process, profile.devices});
   for (const Notice& notice : profile.notices) add_notice(notice);
+  for (const Device& device : profile.devices) find_or_add_model(m_report.gpu_models, device);
   const Readings readings(profile);
   if (const auto rate = readings.background_rate(); rate > m_report.background_bytes_per_second.value) {
     m_report.background_bytes_per_second = {.value = rate, .basis = Basis::derived};
@@ -150,6 +172,7 @@ std::vector<size_t> ReportBuilder::place_entries() {
     entry.evidence.study.reset();
   }
   for (auto& [key, family] : m_families) {
+    for (const size_t index : family) explained[index].gpu_model = key.gpu_model;
     const auto size = [&](size_t index) {
       return explained[index].total_bytes() / static_cast<double>(explained[index].launches);
     };
@@ -196,10 +219,7 @@ Report ReportBuilder::finish() {
     event.kernel = places[event.kernel];
     event.start_ns += m_report.processes[event.process].process.start_unix_ns - start_unix_ns;
   }
-  const bool has_device = !empty() && !m_report.processes.front().devices.empty();
-  const Device device = has_device ? m_report.processes.front().devices.front() : Device();
-  m_report.peak_bytes_per_second = peak_bandwidth(device);
-  m_report.peak_flops_per_second = peak_flops(device);
+  describe_models(m_report);
   m_report.background_bytes_per_second.missing = "no idle stretch was counted";
   add_run_totals(m_report);
   check_completeness(m_report);

@@ -21,8 +21,8 @@ BufferTraffic row_of(const BufferEvidence& buffer, const Counts& counts) {
     row.note = "it shares a 4 KiB page with another argument's data, and the counters cannot tell them apart there";
   }
   const bool is_loaded_by_tma =
-      counts[tma_loads] > 0 && buffer.saved_by_prewarming > buffer.dram_read.value_or(0) * 1.1;
-  const bool is_stored_by_tma = counts[tma_stores] > 0 && buffer.changed_bytes > buffer.l2_write.value_or(0);
+      counts.find(tma_loads) > 0 && buffer.saved_by_prewarming > buffer.dram_read.value_or(0) * 1.1;
+  const bool is_stored_by_tma = counts.find(tma_stores) > 0 && buffer.changed_bytes > buffer.l2_write.value_or(0);
   if (is_loaded_by_tma) {
     row.dram_read = buffer.saved_by_prewarming;
     row.l2_read.reset();
@@ -52,8 +52,9 @@ std::vector<BufferTraffic> buffer_rows(const Study& study) {
     std::erase_if(rows, [](const BufferTraffic& row) { return !has_traffic(row) && row.note.empty(); });
   }
 
-  BufferTraffic rest{std::nullopt,      "unattributed",        counts[l2_reads],
-                     counts[l2_writes], sm_read_misses(study), Basis::derived};
+  const Figure missed = sm_read_misses(study);
+  BufferTraffic rest{std::nullopt,           "unattributed", counts.find(l2_reads),
+                     counts.find(l2_writes), missed.value,   missed.basis};
   const auto subtract = [&rows](std::optional<double>& total, std::optional<double> BufferTraffic::*part) {
     if (!total) return;
     const double whole = *total;
@@ -64,7 +65,7 @@ std::vector<BufferTraffic> buffer_rows(const Study& study) {
   subtract(rest.l2_read, &BufferTraffic::l2_read);
   subtract(rest.l2_write, &BufferTraffic::l2_write);
   subtract(rest.dram_read, &BufferTraffic::dram_read);
-  rest.note = counts[tma_loads] + counts[tma_stores] > 0
+  rest.note = counts.at_least({tma_loads, tma_stores}) > 0
                   ? "TMA traffic, which windows do not catch"
                   : "memory that no argument points to: variables, local memory, or what other memory points to";
   if (has_traffic(rest)) rows.push_back(std::move(rest));

@@ -21,28 +21,39 @@ std::string likely_others(const Device& device) {
 
 // What DRAM wrote beyond all that the SMs sent to L2. A kernel of one second collects megabytes.
 double written_by_others(const Study& study, WorkKind kind, double written) {
-  if (uses_copy_engine(kind) || !study.counts.has(l2_writes) || !study.counts.has(l2_reductions)) return 0;
-  const double excess = written - (study.counts[l2_writes] + study.counts[l2_reductions] + study.counts[l2_atomics]);
+  const auto stores = study.counts.find(l2_writes);
+  const auto atomics = study.counts.atomics_sent();
+  if (uses_copy_engine(kind) || !stores || !atomics) return 0;
+  const double excess = written - (*stores + *atomics);
   return excess > study.cold.dram_write.noise + study.deferred_write.noise ? excess : 0;
+}
+
+// Takes a client's reads out of `rest`. Without its counter the client has no row, and its bytes stay there.
+std::optional<ClientTraffic> take_reads(const char* client, std::optional<double> counted, double& rest) {
+  if (!counted || std::min(*counted, rest) <= 0) return std::nullopt;
+  const double bytes = std::min(*counted, rest);
+  rest -= bytes;
+  return ClientTraffic{client, bytes, 0, Basis::measured};
 }
 
 std::vector<ClientTraffic> cold_clients(const Study& study, WorkKind kind, const Device& device) {
   const Counts& counts = study.counts;
   const std::optional<double>& read = study.cold.dram_read.value;
   std::optional<double> written = study.cold.dram_write.value;
-  if (written) *written += study.deferred_write.value.value_or(0);
+  if (written && study.deferred_write.value) *written += *study.deferred_write.value;
   if (!read) return {{"sm", read, written, Basis::estimated}};
 
-  const double ecc = std::min(counts[ecc_fills], *read);
-  const double constants = std::min(counts[constant_misses], *read - ecc);
-  const double rest = *read - ecc - constants;
-  const auto missed = sm_read_misses(study);
-  const double by_sms = missed ? std::min(rest, *missed + sm_atomic_misses(counts)) : rest;
-  const double others_wrote = written_by_others(study, kind, written.value_or(0));
+  double rest = *read;
+  const auto ecc = take_reads("ecc", counts.find(ecc_fills), rest);
+  const auto constants = take_reads("constant-cache", counts.find(constant_misses), rest);
+  Figure missed = sm_read_misses(study);
+  if (const auto by_atomics = sm_atomic_misses(counts); by_atomics && missed.value) *missed.value += *by_atomics;
+  const double by_sms = missed.value ? std::min(rest, *missed.value) : rest;
+  const double others_wrote = written ? written_by_others(study, kind, *written) : 0;
   if (written) *written -= others_wrote;
-  std::vector<ClientTraffic> clients{{"sm", by_sms, written, missed ? Basis::derived : Basis::estimated}};
-  if (constants > 0) clients.push_back({"constant-cache", constants, 0, Basis::measured});
-  if (ecc > 0) clients.push_back({"ecc", ecc, 0, Basis::measured});
+  std::vector<ClientTraffic> clients{{"sm", by_sms, written, missed.value ? missed.basis : Basis::estimated}};
+  if (constants) clients.push_back(*constants);
+  if (ecc) clients.push_back(*ecc);
   if (rest > by_sms || others_wrote > 0) {
     clients.push_back({"other", rest - by_sms, others_wrote, Basis::estimated, likely_others(device)});
   }
@@ -50,26 +61,26 @@ std::vector<ClientTraffic> cold_clients(const Study& study, WorkKind kind, const
 }
 
 std::vector<ClientTraffic> live_clients(const Evidence& evidence, const Traffic& live) {
-  const LiveSums& sums = evidence.best_live();
   std::vector<ClientTraffic> clients{{"sm", live.dram_read.value, live.dram_write.value, Basis::estimated}};
-  const double ecc = std::min(sums.mean(ecc_fills).value_or(0), live.dram_read.value.value_or(0));
-  if (ecc > 0) {
-    *clients[0].dram_read -= ecc;
-    clients.push_back({"ecc", ecc, 0, Basis::measured});
+  if (std::optional<double>& read = clients[0].dram_read) {
+    if (const auto ecc = take_reads("ecc", evidence.best_live().mean(ecc_fills), *read)) clients.push_back(*ecc);
   }
-  const std::optional<double> stored = evidence.live_stores();
-  if (stored && live.dram_write.value > *stored + live.dram_write.noise) {
-    // Earlier work can have left no more than L2 holds.
-    const double excess = *live.dram_write.value - *stored;
-    const auto l2_bytes = static_cast<double>(evidence.device.l2_bytes);
-    const double inherited = l2_bytes > 0 ? std::min(excess, l2_bytes) : excess;
-    clients.push_back(
-        {"earlier-work", 0, inherited, Basis::estimated, "no less than this, since more was written than stored"});
-    if (excess > inherited) {
-      clients.push_back({"other", 0, excess - inherited, Basis::estimated, "likely the driver, clearing memory"});
-    }
-    clients[0].dram_write = stored;
+  const std::optional<Stores> stored = evidence.live_stores();
+  if (!stored || live.dram_write.value <= stored->bytes + live.dram_write.noise) return clients;
+  if (stored->lacks_atomics) {
+    clients[0].note = "atomics were not counted, so their writes cannot be told from earlier work's, and both are here";
+    return clients;
   }
+  // Earlier work can have left no more than L2 holds.
+  const double excess = *live.dram_write.value - stored->bytes;
+  const auto l2_bytes = static_cast<double>(evidence.device.l2_bytes);
+  const double inherited = l2_bytes > 0 ? std::min(excess, l2_bytes) : excess;
+  clients.push_back(
+      {"earlier-work", 0, inherited, Basis::estimated, "no less than this, since more was written than stored"});
+  if (excess > inherited) {
+    clients.push_back({"other", 0, excess - inherited, Basis::estimated, "likely the driver, clearing memory"});
+  }
+  clients[0].dram_write = stored->bytes;
   return clients;
 }
 
@@ -80,6 +91,7 @@ void add(std::vector<ClientTraffic>& run, const ClientTraffic& part, double read
   *client->dram_read += read;
   *client->dram_write += written;
   client->basis = std::max(client->basis, part.basis);
+  if (client->client == "sm" && client->note.empty()) client->note = part.note;
 }
 
 }  // namespace
@@ -101,9 +113,9 @@ void add_to_run_clients(std::vector<ClientTraffic>& run, const KernelReport& ent
   double read = entry.total_read.value.value_or(0);
   double written = entry.total_write.value.value_or(0);
   std::vector<ClientTraffic> others(entry.clients.begin() + 1, entry.clients.end());
-  const auto inherited = std::ranges::find(entry.cold_to_live.write, "inherited-dirty", &LedgerLine::cause);
-  if (inherited != entry.cold_to_live.write.end())
-    others.push_back({"earlier-work", 0, inherited->bytes, Basis::estimated});
+  if (const auto inherited = entry.cold_to_live.write_line(Cause::inherited_dirty); inherited > 0) {
+    others.push_back({"earlier-work", 0, inherited, Basis::estimated});
+  }
   // A live launch that reads less than a cold one takes less from each client.
   const double cold_reads = entry.cold.dram_read.value.value_or(0) * launches;
   const double scale = launches * (cold_reads > read ? read / cold_reads : 1);
@@ -117,7 +129,8 @@ void add_to_run_clients(std::vector<ClientTraffic>& run, const KernelReport& ent
     read -= its_read;
     written -= its_written;
   }
-  add(run, {entry.clients[0].client, 0, 0, std::max(entry.clients[0].basis, of_totals)}, read, written);
+  add(run, {entry.clients[0].client, 0, 0, std::max(entry.clients[0].basis, of_totals), entry.clients[0].note}, read,
+      written);
 }
 
 void add_unattributed_samples(Report& report) {

@@ -102,13 +102,15 @@ Figure over_all(Figure each, uint64_t launches, bool all_were_counted) {
 Flow flow_of(const Evidence& evidence) {
   const Counts none;
   const Counts& counts = evidence.study ? evidence.study->counts : none;
-  const auto sum = [&counts](const Counter& needed, std::initializer_list<Counter> further) {
-    Figure figure{.value = counts.find(needed), .missing = "it takes a full study"};
-    for (const Counter& counter : further) figure = plus(figure, {.value = counts[counter]});
-    return figure;
+  // The first part is the one that every chip has.
+  const auto sum = [&counts](std::initializer_list<Counter> parts) {
+    return Figure{.value = counts.has(*parts.begin()) ? counts.at_least(parts) : std::nullopt,
+                  .missing = "it takes a full study"};
   };
-  return {sum(loaded, {loaded_async, tma_loads}), sum(stored, {tma_stores}), sum(l2_reads, {}),
-          sum(l2_writes, {l2_reductions, l2_atomics})};
+  Flow flow{sum({loaded, loaded_async, tma_loads}), sum({stored, tma_stores}), sum({l2_reads}),
+            sum({l2_writes, l2_reductions, l2_atomics})};
+  if (!counts.atomics_sent()) flow.l2_write.basis = Basis::estimated;
+  return flow;
 }
 
 std::vector<RawCounter> raw_counters(const Evidence& evidence) {

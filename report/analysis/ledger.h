@@ -10,10 +10,10 @@ Ledger cold_ledger(const Study& study, const Shape& shape);
 // Empty unless both are known.
 Ledger cold_to_live_ledger(const Traffic& cold, const Traffic& live);
 
-// The SMs' reads that missed every part of L2, those fetched unasked included. Nothing without the counters.
-std::optional<double> sm_read_misses(const Study& study);
+// The SMs' reads that missed every part of L2, those fetched unasked included. Estimated where L2's fills stand in.
+Figure sm_read_misses(const Study& study);
 
 // What L2 fetched for the SMs' atomics, with or without a result.
-double sm_atomic_misses(const Counts& counts);
+std::optional<double> sm_atomic_misses(const Counts& counts);
 
 }  // namespace dramlens::report

@@ -13,23 +13,9 @@
 namespace dramlens::report {
 namespace {
 
-// Each takes the line's bytes.
-const char* phrase_for(std::string_view cause, bool is_read) {
-  if (cause == "beyond-expected") return "what the threads ask for differs from that by {}";
-  if (cause == "uncoalesced") return "partly used sectors add {}";
-  if (cause == "local-memory") return "local memory adds {}";
-  if (cause == "textures") return "texture fetches add {}";
-  if (cause == "l1") return "L1 serves {}";
-  if (cause == "l2-hits") return "L2 serves {}";
-  if (cause == "fetch-granularity") return "L2 fetches {} that was not asked for yet";
-  if (cause == "ecc-fill") return "ECC reads {} to complete partly written sectors";
-  if (cause == "atomics") return is_read ? "atomics add {}" : "atomics, which are counted apart, add {}";
-  if (cause == "host-or-peer") return is_read ? "the host or a peer supplies {}" : "the host or a peer takes {}";
-  if (cause == "instructions-and-constants") return "code and constants add {}";
-  if (cause == "compression") return "compression saves {}";
-  if (cause == "merged-in-l2") return "L2 merges {} into sectors that it already holds";
-  if (cause == "deferred") return "L2 still holds {} when the kernel ends";
-  return "another {} is not explained";
+std::string_view clause_for(Cause cause, bool is_read) {
+  const CauseWords& words = words_for(cause);
+  return is_read || words.clause_for_writes.empty() ? words.clause : words.clause_for_writes;
 }
 
 // "A, b, and c."
@@ -46,9 +32,9 @@ std::vector<std::string> steps_of(const std::vector<LedgerLine>& lines, const Fi
   std::vector<std::string> steps;
   for (const LedgerLine& line : std::span(lines).subspan(1)) {
     const double size = std::abs(line.bytes);
-    if (size > (line.cause == "remainder" ? 2 * least + 1024 : least)) {
-      steps.push_back(fmt::format(fmt::runtime(phrase_for(line.cause, is_read)), format_bytes(size)));
-    } else if (line.cause == "remainder" && start > 0 && size > 0.05 * std::max(start, *result.value)) {
+    if (size > (line.cause == Cause::remainder ? 2 * least + 1024 : least)) {
+      steps.push_back(fmt::format(fmt::runtime(clause_for(line.cause, is_read)), format_bytes(size)));
+    } else if (line.cause == Cause::remainder && start > 0 && size > 0.05 * std::max(start, *result.value)) {
       // In a small kernel, the figures would otherwise visibly not add up.
       steps.push_back(fmt::format("a difference of {} is within the noise", format_bytes(size)));
     }
@@ -58,7 +44,8 @@ std::vector<std::string> steps_of(const std::vector<LedgerLine>& lines, const Fi
 
 std::string tell_start(const LedgerLine& start, bool is_read) {
   const std::string bytes = format_bytes(start.bytes);
-  if (start.cause == "expected") return fmt::format("You expect a launch to {} {}.", is_read ? "read" : "write", bytes);
+  if (start.cause == Cause::expected)
+    return fmt::format("You expect a launch to {} {}.", is_read ? "read" : "write", bytes);
   if (start.bytes == 0)
     return is_read ? "Its threads load nothing from global memory." : "Its threads store nothing to global memory.";
   return fmt::format("Its threads {} {} in a launch{}.", is_read ? "load" : "store", bytes,

@@ -23,14 +23,14 @@ void add_figure(Figure& total, const Figure& part) {
 
 // A graph's bytes are in its own entry or in those of its nodes.
 std::vector<const KernelReport*> entries_to_add(const Report& report) {
-  std::set<std::string> counted_graphs;
+  std::set<std::pair<std::string, size_t>> counted_graphs;
   for (const KernelReport& entry : report.kernels) {
-    if (entry.kind == WorkKind::graph && entry.total_read.value) counted_graphs.insert(entry.name);
+    if (entry.kind == WorkKind::graph && entry.total_read.value) counted_graphs.emplace(entry.name, entry.gpu_model);
   }
   std::vector<const KernelReport*> chosen;
   for (const auto* entries : {&report.kernels, &report.transfers}) {
     for (const KernelReport& entry : *entries) {
-      if (!counted_graphs.contains(entry.graph)) chosen.push_back(&entry);
+      if (!counted_graphs.contains({entry.graph, entry.gpu_model})) chosen.push_back(&entry);
     }
   }
   return chosen;

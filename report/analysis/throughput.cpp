@@ -52,8 +52,8 @@ Throughput throughput_of(const Evidence& evidence, const Figure& dram_bytes) {
   if (evidence.study && evidence.study->counts.has(counter::operations[0])) {
     const Counts& counts = evidence.study->counts;
     rates.tensor_flops = {.value = tensor_operations(counts), .missing = "this chip does not count them"};
-    rates.flops = {.value = rates.tensor_flops.value.value_or(0), .basis = Basis::derived};
-    for (const Counter& operation : counter::operations) *rates.flops.value += counts[operation];
+    rates.flops = {.value = counts.at_least(counter::operations), .basis = Basis::derived};
+    if (rates.tensor_flops.value) *rates.flops.value += *rates.tensor_flops.value;
   }
   rates.bytes_per_second = ratio(dram_bytes, nanoseconds, 1e9);
   rates.peak_fraction = ratio(rates.bytes_per_second, peak_bandwidth(evidence.device));

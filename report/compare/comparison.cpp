@@ -30,29 +30,14 @@ struct Member {
   int64_t total_ns;
 };
 
-struct Causes {
-  std::map<std::string, double> bytes;
-  bool known = true;
-  bool partial = false;
-
-  void add(const std::vector<LedgerLine>& lines, bool is_partial, double weight) {
-    known = known && !lines.empty();
-    partial = partial || is_partial;
-    // Deferred writes count as written here, so the line that takes them away is left out.
-    for (const LedgerLine& line : lines) {
-      if (line.cause != "deferred") bytes[line.cause] += weight * line.bytes;
-    }
-  }
-};
-
 struct Measures {
   Figure time{0.0};
   Figure cold_read{0.0};
   Figure cold_write{0.0};
   Figure live_read{0.0};
   Figure live_write{0.0};
-  Causes read_causes;
-  Causes write_causes;
+  CauseSums read_causes;
+  CauseSums write_causes;
 };
 
 double scatter(double low, double high, uint64_t samples) {
@@ -92,8 +77,8 @@ Measures measure(const std::vector<Member>& members, bool per_launch) {
     const Traffic live = undisturbed_live(entry);
     sum.live_read = add_weighted(sum.live_read, live_figure(live.dram_read, live.read_spread), weight);
     sum.live_write = add_weighted(sum.live_write, live_figure(live.dram_write, live.write_spread), weight);
-    sum.read_causes.add(entry.ledger.read, !entry.ledger.partial.empty(), weight);
-    sum.write_causes.add(entry.ledger.write, !entry.ledger.partial.empty(), weight);
+    sum.read_causes.add(entry.ledger.read, entry.ledger.uncounted_reads, weight);
+    sum.write_causes.add(entry.ledger.write, entry.ledger.uncounted_writes, weight);
   }
   return sum;
 }
@@ -103,22 +88,8 @@ Change change_between(const Figure& before, const Figure& after, double toleranc
   return {before, after, std::max(before.noise + after.noise, tolerance * larger)};
 }
 
-void split_by_cause(Change& change, const Causes& before, const Causes& after) {
-  if (!change.significant() || !before.known || !after.known) return;
-  std::map<std::string, double> deltas = after.bytes;
-  for (const auto& [cause, bytes] : before.bytes) deltas[cause] -= bytes;
-  double rest = change.delta();
-  for (const auto& [cause, bytes] : deltas) {
-    // A line that a partial ledger lacks is unknown there, not zero.
-    const bool unknown =
-        (before.partial && !before.bytes.contains(cause)) || (after.partial && !after.bytes.contains(cause));
-    if (cause == "remainder" || unknown || std::abs(bytes) <= change.noise) continue;
-    change.causes.push_back({cause, bytes});
-    rest -= bytes;
-  }
-  std::stable_sort(change.causes.begin(), change.causes.end(),
-                   [](const CauseChange& a, const CauseChange& b) { return std::abs(a.bytes) > std::abs(b.bytes); });
-  if (std::abs(rest) >= 0.5) change.causes.push_back({"remainder", rest});
+void add_causes(Change& change, const CauseSums& before, const CauseSums& after) {
+  if (change.significant()) change.causes = split_by_cause(before, after, change.delta(), change.noise);
 }
 
 ComparedSide describe(const std::vector<Member>& members, std::string label) {
@@ -147,8 +118,8 @@ ComparedEntry compare_groups(const std::vector<Member>& old_members, const std::
   entry.read = entry.cold ? change_between(before.cold_read, after.cold_read, cold_tolerance) : entry.live_read;
   entry.write = entry.cold ? change_between(before.cold_write, after.cold_write, cold_tolerance) : entry.live_write;
   if (entry.cold) {
-    split_by_cause(entry.read, before.read_causes, after.read_causes);
-    split_by_cause(entry.write, before.write_causes, after.write_causes);
+    add_causes(entry.read, before.read_causes, after.read_causes);
+    add_causes(entry.write, before.write_causes, after.write_causes);
   }
   const double old_weight = per_launch ? static_cast<double>(entry.before.launches) : 1;
   const double new_weight = per_launch ? static_cast<double>(entry.after.launches) : 1;

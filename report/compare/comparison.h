@@ -5,16 +5,12 @@
 #include <string>
 #include <vector>
 
+#include "report/compare/causes.h"
 #include "report/compare/match.h"
 #include "report/render/text_layout.h"
 #include "report/report.h"
 
 namespace dramlens::report {
-
-struct CauseChange {
-  std::string cause;
-  double bytes = 0;
-};
 
 struct Change {
   Figure before;

@@ -19,7 +19,7 @@ Json change_json(const Change& change) {
   }
   json["significant"] = change.significant();
   json["causes"] = array_of(change.causes, [](const CauseChange& cause) {
-    return Json::object({{"cause", cause.cause}, {"bytes", json_number(cause.bytes)}});
+    return Json::object({{"cause", to_string(cause.cause)}, {"bytes", json_number(cause.bytes)}});
   });
   return json;
 }

@@ -30,7 +30,7 @@ void add_change(TextTable& table, const std::string& name, const Change& change,
   table.add({name, side(change.before), side(change.after), difference_text(change, format)},
             change.significant() ? direction : Ink::plain);
   for (const CauseChange& cause : change.causes)
-    table.add({"  " + cause.cause, "", "", signed_bytes_text(cause.bytes)});
+    table.add({fmt::format("  {}", to_string(cause.cause)), "", "", signed_bytes_text(cause.bytes)});
 }
 
 TextTable table_with_heading(const char* heading) {

@@ -1,13 +1,16 @@
 #include "report/compare/figures.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace dramlens::report {
 namespace {
 
 // What L2 evicts depends on the physical pages behind a buffer, which stay put within a run but not between runs.
-Figure with_page_noise(Figure figure, double dependent_bytes) {
+Figure with_page_noise(Figure figure, std::initializer_list<std::optional<double>> dependent_lines) {
   constexpr double most_page_noise = 500e3;
+  double dependent_bytes = 0;
+  for (const auto& line : dependent_lines) dependent_bytes += line ? std::abs(*line) : 0;
   figure.noise += std::min(dependent_bytes / 2, most_page_noise);
   return figure;
 }
@@ -23,14 +26,14 @@ Figure add_weighted(const Figure& total, const Figure& term, double weight) {
 
 Figure cold_read(const KernelReport& kernel) {
   const bool overflows_l2 = std::ranges::count(kernel.findings, "l2-capacity", &Finding::id) != 0;
-  const double chance_hits = overflows_l2 ? -line_of(kernel.ledger.read, "l2-hits") : 0;
-  return with_page_noise(kernel.cold.dram_read, line_of(kernel.ledger.read, "ecc-fill") + chance_hits);
+  const auto chance_hits = overflows_l2 ? kernel.ledger.read_line(Cause::l2_hits) : std::nullopt;
+  return with_page_noise(kernel.cold.dram_read, {kernel.ledger.read_line(Cause::ecc_fill), chance_hits});
 }
 
 Figure cold_written(const KernelReport& kernel) {
   // A sector that is evicted before it is whole is filled, and written twice.
   return with_page_noise(add_weighted(kernel.cold.dram_write, kernel.deferred_write),
-                         line_of(kernel.ledger.read, "ecc-fill"));
+                         {kernel.ledger.read_line(Cause::ecc_fill)});
 }
 
 Traffic undisturbed_live(const KernelReport& kernel) {

@@ -83,12 +83,13 @@ class Matcher {
     }
   }
 
-  // Entries that also share their NVTX ranges and launch count get the first choice.
+  // Entries that also share their GPU model, NVTX ranges and launch count get the first choice.
   void pair_closest(const Key& key, const char* how) {
+    const Key on_one_gpu = [&](const KernelReport& entry) { return key(entry) + entry.gpu; };
     const Key narrow = [&](const KernelReport& entry) {
-      return fmt::format("{}\n{}\n{}\n{}", key(entry), nvtx_key(entry), entry.graph, entry.launches);
+      return fmt::format("{}\n{}\n{}\n{}", on_one_gpu(entry), nvtx_key(entry), entry.graph, entry.launches);
     };
-    for (const Key* each : {&narrow, &key}) {
+    for (const Key* each : {&narrow, &on_one_gpu, &key}) {
       for (auto& [name, group] : groups(*each, false)) pair_in_order(group, how);
     }
   }

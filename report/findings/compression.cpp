@@ -6,8 +6,9 @@
 namespace dramlens::report {
 
 std::optional<Finding> rules::compression(const Subject& subject) {
-  const double saved = -subject.read("compression") - subject.write("compression");
-  if (!subject.is_worth_telling(saved)) return std::nullopt;
+  const auto lines = subject.read_and_written(Cause::compression);
+  if (!lines || !subject.is_worth_telling(-*lines)) return std::nullopt;
+  const double saved = -*lines;
   return Finding{
       "compression",
       fmt::format("DRAM moves {} less than L2 asks of it, because the memory is compressible and the data compresses.",

@@ -26,7 +26,8 @@ std::optional<Finding> rules::deferred_writeback(const Subject& subject) {
 
   // Without a drain, the missing bytes can only be inferred.
   const bool is_cold = entry.cold.dram_write.value.has_value();
-  const std::optional<double> stored = is_cold ? subject.stored() : subject.evidence.live_stores();
+  std::optional<double> stored = subject.stored();
+  if (const auto live = subject.evidence.live_stores(); live && !is_cold) stored = live->bytes;
   const std::optional<double>& written = (is_cold ? entry.cold : entry.live).dram_write.value;
   if (!stored || !written || *stored < 1024 || *written > *stored / 2) return std::nullopt;
   return Finding{

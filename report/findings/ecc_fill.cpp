@@ -6,15 +6,15 @@
 namespace dramlens::report {
 
 std::optional<Finding> rules::ecc_fill(const Subject& subject) {
-  const double filled = subject.read("ecc-fill");
+  const auto filled = subject.read(Cause::ecc_fill);
   if (!subject.is_worth_telling(filled)) return std::nullopt;
   return Finding{
       "ecc-fill",
       fmt::format("A launch reads {} from DRAM only in order to write. Its stores cover part of a 32-byte sector, and "
                   "ECC needs the rest.{}",
-                  format_bytes(filled), subject.culprit(&BufferTraffic::l2_write)),
+                  format_bytes(*filled), subject.culprit(&BufferTraffic::l2_write)),
       "Store whole sectors: have neighbouring threads write neighbouring addresses, or write whole records.", true,
-      subject.over_the_run(filled)};
+      subject.over_the_run(*filled)};
 }
 
 }  // namespace dramlens::report

@@ -6,8 +6,11 @@
 namespace dramlens::report {
 
 std::optional<Finding> rules::fetch_granularity(const Subject& subject) {
+  const auto unasked = subject.read(Cause::fetch_granularity);
+  const auto hits = subject.read(Cause::l2_hits);
+  if (!unasked || !hits) return std::nullopt;
   // A sector that came unasked and was then used shows as a hit.
-  const double unused = subject.read("fetch-granularity") + subject.read("l2-hits");
+  const double unused = *unasked + *hits;
   if (!subject.is_worth_telling(unused)) return std::nullopt;
   return Finding{
       "fetch-granularity",

@@ -17,17 +17,28 @@ std::vector<Finding> apply(const Input& input, std::initializer_list<std::option
   return findings;
 }
 
+std::optional<double> asked_by_threads(const std::vector<LedgerLine>& lines) {
+  if (lines.empty()) return std::nullopt;
+  const bool has_difference = lines.size() > 1 && lines[1].cause == Cause::beyond_expected;
+  return has_difference ? lines[0].bytes + lines[1].bytes : lines[0].bytes;
+}
+
 }  // namespace
 
-double Subject::read(std::string_view cause) const {
-  return line_of(entry.ledger.read, cause);
+std::optional<double> Subject::read_and_written(Cause cause) const {
+  const auto [reads, writes] = std::pair(read(cause), write(cause));
+  return reads && writes ? *reads + *writes : reads ? reads : writes;
 }
 
-double Subject::write(std::string_view cause) const {
-  return line_of(entry.ledger.write, cause);
+std::optional<double> Subject::loaded() const {
+  return asked_by_threads(entry.ledger.read);
 }
 
-bool Subject::is_worth_telling(double bytes) const {
+std::optional<double> Subject::stored() const {
+  return asked_by_threads(entry.ledger.write);
+}
+
+bool Subject::is_worth_telling(std::optional<double> bytes) const {
   constexpr double least_bytes = 64 * 1024;
   const double noise = entry.cold.dram_read.noise + entry.deferred_write.noise;
   return bytes > std::max({least_bytes, 3 * noise, 0.1 * (cold_read() + cold_written())});

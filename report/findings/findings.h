@@ -10,20 +10,22 @@ struct Subject {
   const KernelReport& entry;
   const Evidence& evidence;
 
-  // A line of the cold ledger; 0 if it has none.
-  double read(std::string_view cause) const;
-  double write(std::string_view cause) const;
-  // The threads' own figure, also where the ledger starts from the user's.
-  double loaded() const { return read("requested") + read("expected") + read("beyond-expected"); }
-  double stored() const { return write("requested") + write("expected") + write("beyond-expected"); }
+  // A line of the cold ledger, if it was counted.
+  std::optional<double> read(Cause cause) const { return entry.ledger.read_line(cause); }
+  std::optional<double> write(Cause cause) const { return entry.ledger.write_line(cause); }
+  // Reads and writes together, as far as they were counted.
+  std::optional<double> read_and_written(Cause cause) const;
+  // The threads' own figure, also where the ledger starts from the user's. The user's stands in if there is no other.
+  std::optional<double> loaded() const;
+  std::optional<double> stored() const;
   double cold_read() const { return entry.cold.dram_read.value.value_or(0); }
   // Deferred writes included.
   double cold_written() const {
     return entry.cold.dram_write.value.value_or(0) + entry.deferred_write.value.value_or(0);
   }
 
-  // Whether this many bytes a launch are clear of the noise, and a real part of its traffic.
-  bool is_worth_telling(double bytes) const;
+  // Whether this many bytes a launch are known, clear of the noise, and a real part of its traffic.
+  bool is_worth_telling(std::optional<double> bytes) const;
   double over_the_run(double bytes) const { return bytes * static_cast<double>(entry.launches); }
   // " Most of it is argument 1 (weights).", or nothing if no buffer has most of that figure.
   std::string culprit(std::optional<double> BufferTraffic::*figure) const;

@@ -10,10 +10,11 @@ namespace dramlens::report {
 std::optional<Finding> rules::host_or_peer(const Subject& subject) {
   const Evidence& evidence = subject.evidence;
   const auto bytes = [&evidence](const Counter& counter) {
-    return evidence.study ? evidence.study->counts[counter] : evidence.live.mean(counter).value_or(0);
+    return evidence.study ? evidence.study->counts.find(counter) : evidence.live.mean(counter);
   };
-  const double host = bytes(counter::host_access);
-  const double peer = bytes(counter::peer_access);
+  // Whichever was counted is enough to tell of.
+  const double host = bytes(counter::host_access).value_or(0);
+  const double peer = bytes(counter::peer_access).value_or(0);
   // The link is tens of times slower than DRAM, so a small share is enough to matter.
   if (host + peer < std::max(65536.0, 0.02 * evidence.sm_traffic().value_or(0))) return std::nullopt;
   return Finding{

@@ -8,9 +8,11 @@
 namespace dramlens::report {
 
 std::optional<Finding> rules::local_memory(const Subject& subject) {
-  const double local = subject.read("local-memory") + subject.write("local-memory");
-  const double global = subject.loaded() + subject.stored();
-  if (local < global / 4 || !subject.is_worth_telling(local)) return std::nullopt;
+  const auto counted = subject.read_and_written(Cause::local_memory);
+  if (!subject.is_worth_telling(counted) || !subject.loaded() || !subject.stored()) return std::nullopt;
+  const double local = *counted;
+  const double global = *subject.loaded() + *subject.stored();
+  if (local < global / 4) return std::nullopt;
   const double in_dram = std::clamp(subject.cold_read() + subject.cold_written() - global, 0.0, local);
   const uint32_t each = subject.entry.local_bytes;
   return Finding{

@@ -8,17 +8,21 @@
 namespace dramlens::report {
 
 std::optional<Finding> rules::uncoalesced(const Subject& subject) {
-  const bool is_read = subject.read("uncoalesced") >= subject.write("uncoalesced");
-  const double unused = is_read ? subject.read("uncoalesced") : subject.write("uncoalesced");
-  const double used = is_read ? subject.loaded() : subject.stored();
-  if (unused < used / 3 || !subject.is_worth_telling(unused)) return std::nullopt;
+  const bool is_read = subject.read(Cause::uncoalesced) >= subject.write(Cause::uncoalesced);
+  const auto line = is_read ? subject.read(Cause::uncoalesced) : subject.write(Cause::uncoalesced);
+  if (!subject.is_worth_telling(line)) return std::nullopt;
+  const double unused = *line;
+  const double used = *(is_read ? subject.loaded() : subject.stored());
+  if (unused < used / 3) return std::nullopt;
 
   // A cache absorbs the rest of a sector when other threads use it soon.
-  const double beyond = is_read ? subject.cold_read() - subject.read("fetch-granularity") : subject.cold_written();
+  double beyond = is_read ? subject.cold_read() : subject.cold_written();
+  if (const auto unasked = subject.read(Cause::fetch_granularity); unasked && is_read) beyond -= *unasked;
   const double in_dram = std::clamp(beyond - used, 0.0, unused);
   const bool reaches_dram = subject.is_worth_telling(in_dram);
   // Wide vector loads do this, and lose nothing by it.
-  if (is_read && !reaches_dram && -subject.read("l1") > 0.75 * unused) return std::nullopt;
+  const auto l1 = subject.read(Cause::l1);
+  if (is_read && !reaches_dram && l1 && -*l1 > 0.75 * unused) return std::nullopt;
   const std::string cost = reaches_dram ? fmt::format("That costs {} of DRAM traffic a launch.", format_bytes(in_dram))
                                         : "The caches absorb it, so it costs their bandwidth rather than DRAM's.";
   // Tuned kernels often leave the caches a little of this on purpose.

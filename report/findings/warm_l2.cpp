@@ -6,7 +6,9 @@
 namespace dramlens::report {
 
 std::optional<Finding> rules::warm_l2(const Subject& subject) {
-  const double saved = -line_of(subject.entry.cold_to_live.read, "warm-l2");
+  const auto line = subject.entry.cold_to_live.read_line(Cause::warm_l2);
+  if (!line) return std::nullopt;
+  const double saved = -*line;
   if (saved < 4096 || saved < subject.cold_read() / 4) return std::nullopt;
   return Finding{
       "warm-l2",

@@ -76,6 +76,7 @@ Row row_of(const KernelReport& kernel, const std::string& short_name) {
   row.add("findings", text_cell(fmt::format("{}", fmt::join(findings, " "))));
   row.add("nvtx", text_cell(fmt::format("{}", fmt::join(ranges, " | "))));
   row.add("call_site", text_cell(kernel.call_site));
+  row.add("gpu", text_cell(kernel.gpu));
   return row;
 }
 

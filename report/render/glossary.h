@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <string>
 #include <string_view>
 
 namespace dramlens::report {
@@ -14,11 +13,5 @@ struct Term {
 };
 
 std::span<const Term> glossary();
-
-// Null for an id that has no entry.
-const Term* find_term(std::string_view id);
-
-// The id itself if it has no entry.
-std::string term_label(std::string_view id);
 
 }  // namespace dramlens::report

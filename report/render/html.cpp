@@ -47,9 +47,11 @@ Json across_ranks(const std::vector<RankShare>& ranks) {
 // What the tables and charts of the whole run need of an entry, so that opening the page unpacks no details.
 Json row_json(const KernelReport& kernel, const Json& detail, bool is_job) {
   Json row;
-  for (const char* field : {"name", "short_name", "kind", "variant", "graph", "launches", "total_ns", "nvtx"}) {
+  for (const char* field :
+       {"name", "short_name", "kind", "variant", "graph", "gpu_model", "launches", "total_ns", "nvtx"}) {
     row[field] = detail.at(field);
   }
+  row["gpu"] = kernel.gpu;
   row["shape"] = launch_label(kernel);
   put_figure(row, "total_read", kernel.total_read);
   put_figure(row, "total_write", kernel.total_write);

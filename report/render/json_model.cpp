@@ -36,7 +36,7 @@ Json traffic_json(const Traffic& traffic) {
 
 Json line_json(const LedgerLine& line) {
   Json json;
-  json["cause"] = line.cause;
+  json["cause"] = to_string(line.cause);
   json["bytes"] = json_number(line.bytes);
   json["basis"] = to_string(line.basis);
   return json;
@@ -47,6 +47,12 @@ Json ledger_json(const Ledger& ledger) {
   json["read"] = array_of(ledger.read, line_json);
   json["write"] = array_of(ledger.write, line_json);
   json["partial"] = ledger.partial;
+  if (const auto& counts = ledger.miss_counts) {
+    json["miss_counts"] = Json::object({{"by_lookups", json_number(counts->by_lookups)},
+                                        {"by_fills", json_number(counts->by_fills)},
+                                        {"gap", json_number(counts->gap())},
+                                        {"used", counts->uses_fills ? "fills" : "lookups"}});
+  }
   return json;
 }
 
@@ -178,6 +184,16 @@ Json process_json(const ProcessReport& entry) {
   return json;
 }
 
+Json gpu_model_json(const GpuModelReport& gpu) {
+  Json json;
+  json["label"] = gpu.label;
+  put_fact(json, "name", gpu.model.name);
+  put_fact(json, "l2_bytes", gpu.model.l2_bytes);
+  put_figure(json, "peak_bytes_per_second", gpu.peak_bytes_per_second);
+  put_figure(json, "peak_flops_per_second", gpu.peak_flops_per_second);
+  return json;
+}
+
 Json notice_json(const Notice& notice) {
   Json json;
   json["id"] = notice.id;
@@ -239,6 +255,7 @@ Json kernel_json(const KernelReport& kernel, const std::string& short_name) {
   json["kind"] = to_string(kernel.kind);
   json["variant"] = kernel.variant;
   json["graph"] = kernel.graph;
+  json["gpu_model"] = kernel.gpu_model;
   json["grid"] = kernel.grid;
   json["block"] = kernel.block;
   json["shared_bytes"] = kernel.shared_bytes;
@@ -288,6 +305,7 @@ Json run_json(const Report& report) {
   put_figure(json, "peak_flops_per_second", report.peak_flops_per_second);
   json["clients"] = array_of(report.clients, client_json);
   json["processes"] = array_of(report.processes, process_json);
+  json["gpu_models"] = array_of(report.gpu_models, gpu_model_json);
   json["missing_ranks"] = report.missing_ranks;
   json["timeline_basis"] = to_string(report.timeline_basis);
   json["timeline"] = array_of(report.timeline, point_json);

@@ -110,6 +110,7 @@ class TextReport {
     for (const Finding& finding : kernel.findings) m_out << '\n' << finding_text(finding, "", m_style);
     write_traffic(kernel);
     write_ledger("read ledger", kernel.ledger.read, "cold DRAM read");
+    write_miss_counts(kernel.ledger.miss_counts);
     write_ledger("write ledger", kernel.ledger.write, "cold DRAM write");
     if (!kernel.ledger.partial.empty()) paragraph(kernel.ledger.partial, "  Note: ");
     write_ledger("reads, cold to live", kernel.cold_to_live.read, "live DRAM read");
@@ -157,12 +158,22 @@ class TextReport {
       sum += line.bytes;
       const bool first = &line == &lines.front();
       if (!first && std::abs(line.bytes) < 0.5) continue;
-      table.add(
-          {term(line.cause), (first || line.bytes < 0 ? "" : "+") + format_count(line.bytes), to_string(line.basis)});
+      table.add({term(to_string(line.cause)), (first || line.bytes < 0 ? "" : "+") + format_count(line.bytes),
+                 to_string(line.basis)});
     }
     table.add({fmt::format("= {}", result), format_count(sum)}, Ink::bold);
     m_out << '\n';
     print(table);
+  }
+
+  // Where the ledger uses the lookups, its remainder shows the gap.
+  void write_miss_counts(const std::optional<MissCounts>& counts) {
+    if (!counts || !counts->uses_fills) return;
+    paragraph(
+        fmt::format("L2's misses are taken from its fills, {}, so the remainder is small by construction. Its "
+                    "lookups count {}: a gap of {}.",
+                    format_bytes(counts->by_fills), format_bytes(counts->by_lookups), signed_bytes_text(counts->gap())),
+        "  Note: ");
   }
 
   void write_buffers(const std::vector<BufferTraffic>& buffers) {

@@ -186,3 +186,21 @@ onPage(
   async (page) => assert.match(await page.locator("body").innerText(), /== step<0>[^]*read ledger/),
   { javaScriptEnabled: false },
 );
+
+test("each model of GPU has its own roofline and peaks", () =>
+  withPage(browser, syntheticFile("unlike.html"), async (page) => {
+    assert.match(await cardOf(page, "Roofline of Synthetic GPU").textContent(), /DRAM 3(\.0+)?\sTB\/s/);
+    assert.match(await cardOf(page, "Roofline of Slow GPU").textContent(), /DRAM 1(\.0+)?\sTB\/s/);
+    assert.equal(await page.locator(".dot").count(), 2);
+    assert.match(await cardOf(page, "Kernels").innerText(), /on Slow GPU/);
+    await visit(page, "#/run");
+    assert.match(await cardOf(page, "Limits").innerText(), /bandwidth \(Slow GPU\)\s+1(\.0+)?\sTB\/s/);
+  }));
+
+test("a ledger that closes by construction gives its gap", () =>
+  withPage(browser, syntheticFile("unlike.html"), async (page) => {
+    await visit(page, "#/kernel/0");
+    assert.match(await cardOf(page, "Where the reads came from").innerText(), /a gap of \+1\.00\sMB/);
+    await visit(page, "#/kernel/1");
+    assert.doesNotMatch(await cardOf(page, "Where the reads came from").innerText(), /gap/);
+  }));

@@ -46,11 +46,22 @@ report::Report broken_job() {
   return job;
 }
 
+// One kernel on each of two models of GPU. The first one's lookups count 1 MB more than its fills.
+report::Report unlike_gpus() {
+  report::Report run = many_kernels(2, 0);
+  run.gpu_models.push_back({{"Slow GPU"}, "Slow GPU", report::synthetic::known(1e12), report::synthetic::known(10e12)});
+  run.kernels[1].gpu_model = 1;
+  for (report::KernelReport& kernel : run.kernels) kernel.gpu = run.gpu_models[kernel.gpu_model].label;
+  run.kernels[0].ledger.miss_counts = {.by_lookups = 3e6, .by_fills = 2e6, .uses_fills = true};
+  return run;
+}
+
 void write_pages(const std::filesystem::path& folder) {
   const std::pair<const char*, report::Report> reports[] = {
       {"hostile", report::synthetic::hostile_report()},
       {"many", many_kernels(70, 1)},
       {"job", broken_job()},
+      {"unlike", unlike_gpus()},
       {"unmeasured", report::Report{.kernels = {{.name = "bare()"}}}},
       {"empty", report::Report{}}};
   for (const auto& entry : reports) {

@@ -46,6 +46,22 @@ def test_vec_add_reads_two_arrays_of_4_kib(dramlens, tmp_path, limit, status):
     dramlens("check", RECORDINGS / "vec_add", "--budget", "budget.toml", status=status)
 
 
+def test_the_gap_of_a_ledger_is_that_of_its_raw_counters_and_is_in_the_text(dramlens):
+    def output(form):
+        return dramlens("report", RECORDINGS / "train", "-k", "regex:^nvjet", "--format", form).stdout
+
+    kernels = json.loads(output("json"))["kernels"]
+    for kernel in kernels:
+        cold = {counter["name"]: 32 * counter["value"] for counter in kernel["counters"] if counter["role"] == "cold"}
+        lookups = cold["lts__t_sectors_srcunit_tex_aperture_device_op_read_lookup_miss.sum"]
+        lookups -= cold["lts__t_sectors_srcunit_ltcfabric_op_read_lookup_hit.sum"]
+        # The report takes the middle reading, where `counters` has the mean.
+        spreads = [c["spread"]["high"] - c["spread"]["low"] for c in kernel["counters"] if "_lookup_" in c["name"]]
+        gap = lookups - cold["lts__d_sectors_fill_device.sum"]
+        assert kernel["ledger"]["miss_counts"]["gap"] == pytest.approx(gap, abs=32 * max(spreads) + 0.01 * lookups)
+    assert " ".join(output("text").split()).count("a gap of") == len(kernels) > 0
+
+
 def test_a_budget_counts_writes_that_are_still_in_l2(dramlens, tmp_path):
     (tmp_path / "budget.toml").write_text('[[kernel]]\nname = "stream"\nmax_write = "8 MiB"\n')
     dramlens("check", RECORDINGS / "patterns", "--budget", "budget.toml", status=1)

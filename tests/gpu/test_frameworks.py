@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from checks import assert_near, assert_same_result, for_jobs, ledger, same_case
+from checks import KIB, assert_near, assert_same_result, for_jobs, ledger, same_case
 from jobs import python
 
 FRAMEWORKS = ["eager", "compiled", "transformer", "cupy", "numba", "nccl"]
@@ -45,6 +45,20 @@ def read_remainder(entry):
     return abs(ledger(entry, "read").get("remainder", 0))
 
 
+def miss_gap(entry):
+    return abs(entry["ledger"]["miss_counts"]["gap"])
+
+
+def assert_miss_counts_agree(entry):
+    """A remainder can be small by construction; this gap cannot.
+
+    In tests/recordings/train it reaches 16.4% of the reads of a kernel that loads by TMA, and 0.9% or 3 KiB in others.
+    """
+    by_tma = any("tma_ld" in counter["name"] and counter["value"] > 0 for counter in entry["counters"])
+    most = max((0.25 if by_tma else 0.03) * entry["cold"]["dram_read"], 16 * KIB)
+    assert_near(f"gap between the counts of misses in {entry['short_name']}", miss_gap(entry), (0, most))
+
+
 @for_jobs(TRAIN)
 def test_training_gives_the_same_loss_with_every_launch_reported(run, job):
     profiled = assert_same_result(run, job)
@@ -64,6 +78,16 @@ def test_read_remainders_of_training_sum_to_under_3_percent(run, job):
     assert_near("remainders", sum(entry["launches"] * read_remainder(entry) for entry in explained), (0, 0.03 * reads))
 
 
+@for_jobs(TRAIN[:1])
+def test_the_two_counts_of_misses_in_training_differ_by_under_5_percent(run, job):
+    """By 1.4% in tests/recordings/train."""
+    entries = run(job).kernels()
+    reads = sum(entry["launches"] * entry["cold"]["dram_read"] for entry in entries)
+    assert_near("gaps", sum(entry["launches"] * miss_gap(entry) for entry in entries), (0, 0.05 * reads))
+    for entry in entries:
+        assert_miss_counts_agree(entry)
+
+
 @for_jobs([LIBRARIES])
 def test_each_tensor_of_an_addition_within_1_percent(run, job):
     assert_same_result(run, job)
@@ -79,12 +103,13 @@ def test_each_tensor_of_an_addition_within_1_percent(run, job):
 
 @pytest.mark.parametrize("case", ["gemm", "attention", "triton_matmul"])
 @for_jobs([LIBRARIES])
-def test_library_kernels_have_a_read_remainder_under_3_percent(run, job, case):
+def test_library_kernels_have_ledgers_that_close_and_counts_that_agree(run, job, case):
     profiled, sizes = same_case(run, job, case)
     entry = max(profiled.inside(case), key=lambda entry: entry["total_ns"])
     print(entry["name"][:100], entry["study"], ledger(entry, "read"))
     assert ledger(entry, "read").get("requested", 0) >= sizes["input_bytes"]
     assert_near("remainder", read_remainder(entry), (0, 0.03 * entry["cold"]["dram_read"]))
+    assert_miss_counts_agree(entry)
     assert_near("FLOPs", entry["throughput"].get("flops"), (sizes["flops"], 1.1 * sizes["flops"]), 0.02)
 
 

@@ -2,9 +2,9 @@
 import { cacheStatesCard } from "./cache_states.js";
 import { clientBars } from "./clients.js";
 import { isTransfer, loadKernel } from "./data.js";
-import { card, emptyNote, h, notice, prose, sideBySide, stat } from "./dom.js";
+import { card, emptyNote, footnote, h, notice, prose, sideBySide, stat } from "./dom.js";
 import { findingItem } from "./findings.js";
-import { formatCount, formatDuration } from "./format.js";
+import { formatBytes, formatCount, formatDuration, signed } from "./format.js";
 import { buffersCard, countersCard, launchCard, ranksCard, speedCard } from "./kernel_details.js";
 import { entryAddress } from "./kernel_table.js";
 import { memoryDiagram } from "./memory_diagram.js";
@@ -40,6 +40,7 @@ function kernelHeading(kernel, row) {
   const details = [
     row.shape && `grid × block ${row.shape.replace("x", " × ")}`,
     kernel.variant,
+    row.gpu && `on ${row.gpu}`,
     kernel.kind !== "kernel" && kernel.kind,
   ];
   const mean = kernel.total_ns > 0 && kernel.launches > 0 ? kernel.total_ns / kernel.launches : undefined;
@@ -65,6 +66,18 @@ function kernelHeading(kernel, row) {
 }
 
 /**
+ * Where the ledger uses the lookups, its remainder shows the gap.
+ * @param {Ledger} ledger
+ */
+function missCountsNote({ miss_counts: counts }) {
+  if (counts?.used !== "fills") return null;
+  return footnote(
+    `L2's misses are taken from its fills, ${formatBytes(counts.by_fills)}, so the remainder is small by construction. `,
+    `Its lookups count ${formatBytes(counts.by_lookups)}: a gap of ${signed(counts.gap, formatBytes)}.`,
+  );
+}
+
+/**
  * @param {Kernel} kernel
  * @param {"read" | "write"} direction
  */
@@ -79,6 +92,7 @@ function ledgerCard(kernel, direction) {
     lines.length > 0
       ? waterfall(lines, direction, { last: [`${verb}, `, term("cold", "cold")], basis: kernel.cold.basis[name] })
       : emptyNote("Not known: ", prose(kernel.cold.missing[name] ?? "")),
+    direction === "read" && missCountsNote(kernel.ledger),
     toLive.length > 0 && [
       h("h3", {}, "As your program ran it"),
       waterfall(toLive, direction, { last: [`${verb}, `, term("live", "live")], basis: kernel.live.basis[name] }),

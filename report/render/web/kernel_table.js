@@ -18,6 +18,7 @@ export function entryLink(row) {
   const details = [
     row.shares_name && row.shape.replace("x", " × "),
     row.variant,
+    row.gpu && `on ${row.gpu}`,
     row.graph && `in ${row.graph}`,
   ].filter(Boolean);
   return h(

@@ -5,7 +5,7 @@ import { card, emptyNote, h, notice, prose, sideBySide, stat } from "./dom.js";
 import { topFindings } from "./findings.js";
 import { counted, formatRanges } from "./format.js";
 import { entryColumns, kernelTable } from "./kernel_table.js";
-import { rooflineCard } from "./roofline.js";
+import { rooflineCards } from "./roofline.js";
 import { Table } from "./table.js";
 import { figure, term } from "./terms.js";
 import { timelineCard } from "./timeline.js";
@@ -78,7 +78,7 @@ export function overviewView(run) {
       "Totals over all launches. Open a kernel to see where its bytes came from.",
       kernels.length > 0 ? kernelTable(kernels) : emptyNote("No kernel was recorded."),
     ),
-    sideBySide(rooflineCard(run, kernels), lead !== timeline && timeline),
+    sideBySide(...rooflineCards(run, kernels), lead !== timeline && timeline),
     transfers.length > 0 &&
       card("Copies and memsets", null, new Table(entryColumns("Transfer", transfers), 8).show(transfers)),
   ];

@@ -85,10 +85,10 @@ function drawRoofline(dots, bandwidth, peak, width) {
 }
 
 /**
- * @param {Run} run
- * @param {Row[]} rows
+ * @param {GpuModel} gpu
+ * @param {Row[]} rows Those that ran on it.
  */
-export function rooflineCard(run, rows) {
+function rooflineCard(gpu, rows) {
   const dots = rows
     .flatMap((row) =>
       row.bytes_per_flop && row.bytes_per_flop > 0 && row.flops_per_second
@@ -96,13 +96,13 @@ export function rooflineCard(run, rows) {
         : [],
     )
     .slice(0, mostDots);
-  const bandwidth = run.peak_bytes_per_second;
+  const bandwidth = gpu.peak_bytes_per_second;
   const subtitle = "Under the slope, DRAM is the limit. A larger dot took more time.";
   if (!bandwidth || dots.length === 0) return null;
-  const peak = run.peak_flops_per_second;
+  const peak = gpu.peak_flops_per_second;
   const left = rows.length - dots.length;
   return card(
-    term("roofline"),
+    [term("roofline"), rows[0].gpu && ` of ${rows[0].gpu}`],
     subtitle,
     responsive((width) => drawRoofline(dots, bandwidth, peak, width)),
     dots.some((dot) => dot.row.findings.some((finding) => finding.actionable)) &&
@@ -114,6 +114,20 @@ export function rooflineCard(run, rows) {
       dots.some((dot) => peak && dot.speed > peak) && "Tensor cores can exceed the FP32 roof. ",
       left > 0 &&
         `Not drawn: ${counted(left, "kernel")} with no counted FLOPs or ${dots.length === mostDots ? "little" : "no"} DRAM traffic.`,
+    ),
+  );
+}
+
+/**
+ * One for each model of GPU.
+ * @param {Run} run
+ * @param {Row[]} rows
+ */
+export function rooflineCards(run, rows) {
+  return run.gpu_models.map((gpu, index) =>
+    rooflineCard(
+      gpu,
+      rows.filter((row) => row.gpu_model === index),
     ),
   );
 }

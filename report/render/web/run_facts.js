@@ -82,9 +82,15 @@ export function runFactsView(run, index) {
     h("option", { value: i, selected: i === index }, `${processName(each)} on ${each.host}`),
   );
   const chooser = h("select", { id: "process", "aria-label": "Process", onchange: choose }, options);
+  /** @param {GpuModel} gpu */
+  const on = (gpu) => (run.gpu_models.length > 1 ? ` (${gpu.label})` : "");
+  /** @type {[Child, Child][]} */
+  const peaks = run.gpu_models.flatMap((gpu) => [
+    [`Peak DRAM bandwidth${on(gpu)}`, figure(gpu, "peak_bytes_per_second", formatRate)],
+    [`Peak FP32, without tensor cores${on(gpu)}`, figure(gpu, "peak_flops_per_second", formatFlopRate)],
+  ]);
   const limits = factList([
-    ["Peak DRAM bandwidth", figure(run, "peak_bytes_per_second", formatRate)],
-    ["Peak FP32, without tensor cores", figure(run, "peak_flops_per_second", formatFlopRate)],
+    ...peaks,
     [term("background-traffic"), figure(run, "background_bytes_per_second", formatRate)],
   ]);
   return [

@@ -30,6 +30,7 @@ interface Ledger {
   read: LedgerLine[];
   write: LedgerLine[];
   partial: string;
+  miss_counts?: { by_lookups: number; by_fills: number; gap: number; used: "fills" | "lookups" };
 }
 interface Client {
   client: string;
@@ -88,6 +89,7 @@ interface Entry {
   kind: string;
   variant: string;
   graph: string;
+  gpu_model: number;
   launches: number;
   total_ns: number;
   nvtx: NvtxShare[];
@@ -96,6 +98,8 @@ interface Entry {
 type Row = Entry &
   Figures<"total_read" | "total_write" | "peak_fraction" | "flops_per_second" | "bytes_per_flop"> & {
     shape: string;
+    /** Empty unless the run has several models of GPU. */
+    gpu: string;
     across_ranks?: {
       count: number;
       outliers: number[];
@@ -161,6 +165,8 @@ interface Device {
   visible_uuids: string[];
 }
 
+type GpuModel = Figures<"peak_bytes_per_second" | "peak_flops_per_second"> & { label: string };
+
 interface Process {
   rank?: number;
   world_size?: number;
@@ -200,6 +206,7 @@ type Run = Figures<
   findings: Finding[];
   clients: Client[];
   processes: Process[];
+  gpu_models: GpuModel[];
   missing_ranks: number[];
   timeline: TimelinePoint[];
   timeline_basis: Basis;

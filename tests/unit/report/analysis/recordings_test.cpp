@@ -50,7 +50,7 @@ void expect_sum(const std::vector<LedgerLine>& lines, const Figure& figure) {
   double sum = 0;
   for (const LedgerLine& line : lines) sum += line.bytes;
   EXPECT_NEAR(sum, bytes_of(figure), 0.5);
-  EXPECT_EQ(lines.back().cause, "remainder");
+  EXPECT_EQ(lines.back().cause, Cause::remainder);
 }
 
 class Recording : public testing::TestWithParam<std::string> {
@@ -164,7 +164,7 @@ TEST(Halo, FourRanksMergeIntoOneEntry) {
   }
 }
 
-TEST(Train, MatrixProductsThatLoadByTmaHaveLedgersThatClose) {
+TEST(Train, MatrixProductsThatLoadByTmaAreEstimatedFromFills) {
   int products = 0;
   for (const KernelReport& kernel : report_on("train").kernels) {
     if (!kernel.name.starts_with("nvjet")) continue;
@@ -172,6 +172,8 @@ TEST(Train, MatrixProductsThatLoadByTmaHaveLedgersThatClose) {
     const double read = bytes_of(kernel.cold.dram_read);
     EXPECT_GE(line_bytes(kernel.ledger.read, "requested"), read) << kernel.name;
     EXPECT_NEAR(line_bytes(kernel.ledger.read, "remainder"), 0, 0.01 * read) << kernel.name;
+    EXPECT_TRUE(kernel.ledger.miss_counts.value().uses_fills) << kernel.name;
+    EXPECT_EQ(kernel.ledger.read.back().basis, Basis::estimated) << kernel.name;
     EXPECT_TRUE(is_about(all_written(kernel), line_bytes(kernel.ledger.write, "requested"))) << kernel.name;
   }
   EXPECT_GT(products, 0);
@@ -222,7 +224,8 @@ TEST(Patterns, ReadLedgersAndWritesFollowFromTheAccessPattern) {
       read += bytes * threads;
     }
     for (const LedgerLine& line : kernel.ledger.read) {
-      EXPECT_TRUE(read_lines.contains(line.cause) || std::abs(line.bytes) < 0.01 * read + 4 * kib) << line.cause;
+      EXPECT_TRUE(read_lines.contains(to_string(line.cause)) || std::abs(line.bytes) < 0.01 * read + 4 * kib)
+          << to_string(line.cause);
     }
     EXPECT_TRUE(is_about(bytes_of(kernel.cold.dram_read), read));
     EXPECT_TRUE(is_about(all_written(kernel), written * threads));

@@ -18,9 +18,11 @@ inline double all_written(const KernelReport& kernel) {
   return bytes_of(kernel.cold.dram_write) + bytes_of(kernel.deferred_write);
 }
 
-// 0 for a cause that has no line.
-inline double line_bytes(const std::vector<LedgerLine>& lines, std::string_view cause) {
-  const auto line = std::ranges::find(lines, cause, &LedgerLine::cause);
+// By the id that JSON gives the cause; 0 if it has no line.
+inline double line_bytes(const std::vector<LedgerLine>& lines, std::string_view id) {
+  const auto words = std::ranges::find(all_causes(), id, &CauseWords::id);
+  if (words == all_causes().end()) throw std::runtime_error("no cause has the id " + std::string(id));
+  const auto line = std::ranges::find(lines, words->cause, &LedgerLine::cause);
   return line != lines.end() ? line->bytes : 0;
 }
 

@@ -1,59 +1,12 @@
 // Situations that no recording shows. Every profile here is synthetic.
 #include <gtest/gtest.h>
 
-#include "profile/counters.h"
-#include "tests/unit/report/analysis/report_lookup.h"
+#include "tests/unit/report/analysis/synthetic_profile.h"
 
 namespace dramlens::report {
 namespace {
 
 using namespace counter;
-using Bytes = std::initializer_list<std::pair<Counter, double>>;
-
-constexpr double mb = 1e6;
-
-struct SyntheticProfile : Profile {
-  explicit SyntheticProfile(std::optional<int> rank = std::nullopt, const std::string& gpu = "GPU-0") {
-    process = {.mode = "explain", .host = "node", .rank = rank, .command = "synthetic", .complete = true};
-    devices = {{.id = 1, .name = "Synthetic GPU", .uuid = gpu, .l2_bytes = 50 << 20}};
-  }
-
-  Id add_shape(Shape shape, uint64_t launches = 10, int64_t each_ns = 100'000) {
-    shape.id = shapes.size() + 1;
-    shape.device = 1;
-    shapes.push_back(shape);
-    tallies.push_back({shape.id, 0, launches, 0, each_ns * static_cast<int64_t>(launches), each_ns, each_ns});
-    return shape.id;
-  }
-
-  void observe(Id shape, Method method) {
-    observations.push_back({static_cast<Id>(observations.size() + 1), 1, shape, method});
-  }
-
-  // For the latest observation.
-  void measure(Role role, Bytes readings, uint64_t launches = 10) {
-    measurements.push_back({observations.back().id, role, 0, {}});
-    for (const auto& [counter, bytes] : readings) {
-      Series& series = measurements.back().counters[counter.name];
-      for (uint64_t i = 0; i < launches; ++i) series.add(bytes / counter.scale);
-    }
-  }
-
-  void count_live(Id shape, double read, double stored, double written, uint64_t launches = 10) {
-    observe(shape, Method::live);
-    measure(Role::live, {{dram_read, read}, {l2_reads, read}, {l2_writes, stored}, {dram_write, written}}, launches);
-  }
-
-  void study(Id shape, Bytes cold, double drained = 0) {
-    observe(shape, Method::replay);
-    measure(Role::cold, cold);
-    measure(Role::drain, {{dram_write, drained}});
-  }
-};
-
-const ClientTraffic& client(const std::vector<ClientTraffic>& clients, const std::string& name) {
-  return clients.at(std::ranges::find(clients, name, &ClientTraffic::client) - clients.begin());
-}
 
 bool finds_shared_gpu(const std::vector<std::string>& gpu_of_rank, const std::vector<std::string>& visible,
                       int world_size = 2) {
@@ -86,6 +39,58 @@ TEST(SyntheticJob, ASlowRankIsAnOutlierAndTotalsCoverAllRanks) {
   EXPECT_EQ(bytes_of(report.total_read), 50 * mb);
   ASSERT_EQ(step.ranks.size(), 5U);
   for (const RankShare& share : step.ranks) EXPECT_EQ(share.outlier, share.rank == 3);
+}
+
+// Each rank has one GPU, and reads 1 MB in each of 10 launches of 100 us.
+Report job_on(const std::vector<Device>& gpus) {
+  std::vector<Profile> job;
+  for (const Device& gpu : gpus) {
+    SyntheticProfile profile(static_cast<int>(job.size()));
+    profile.devices = {gpu};
+    profile.count_live(profile.add_shape({.name = "step"}), mb, 0, 0);
+    job.push_back(profile);
+  }
+  return analyze_profiles(job);
+}
+
+// Two transfers a clock over 1,000 bytes.
+Device gpu_with(const std::string& name, const std::string& uuid, int memory_clock_khz = 1'000'000) {
+  return {.id = 1,
+          .name = name,
+          .uuid = uuid,
+          .memory_clock_khz = memory_clock_khz,
+          .memory_bus_bits = 8000,
+          .l2_bytes = 40'000'000};
+}
+
+TEST(SyntheticJob, GpusOfOneModelShareAnEntryAndAPeak) {
+  const Report report = job_on({gpu_with("Fast", "GPU-0"), gpu_with("Fast", "GPU-1")});
+  EXPECT_EQ(only_kernel(report, "step").launches, 20U);
+  EXPECT_EQ(only_kernel(report, "step").gpu, "");
+  EXPECT_EQ(bytes_of(report.peak_bytes_per_second), 2e12);
+}
+
+TEST(SyntheticJob, EachModelHasItsOwnEntriesAndPeak) {
+  const Report report = job_on({gpu_with("Fast", "GPU-0"), gpu_with("Slow", "GPU-1", 250'000)});
+  ASSERT_EQ(report.kernels.size(), 2U);
+  for (const auto& [index, name, peak] : {std::tuple(0, "Fast", 2e12), {1, "Slow", 0.5e12}}) {
+    const KernelReport& step = report.kernels[index];
+    EXPECT_EQ(std::tuple(step.gpu, step.variant, step.launches), std::tuple(name, "", 10U));
+    EXPECT_EQ(bytes_of(report.gpu_models.at(step.gpu_model).peak_bytes_per_second), peak);
+    EXPECT_DOUBLE_EQ(bytes_of(step.throughput.peak_fraction), mb / 100e-6 / peak);
+  }
+  EXPECT_FALSE(report.peak_bytes_per_second.value);
+  EXPECT_EQ(bytes_of(report.total_read), 20 * mb);
+}
+
+TEST(SyntheticJob, EccOrAnotherL2MakesAnotherModel) {
+  std::vector<Device> gpus(3, gpu_with("Fast", "GPU-0"));
+  gpus[1].ecc = true;
+  gpus[2].l2_bytes = 20'000'000;
+  std::vector<std::string> labels;
+  for (const KernelReport& step : job_on(gpus).kernels) labels.push_back(step.gpu);
+  EXPECT_EQ(labels, (std::vector<std::string>{"Fast, L2 of 40.0 MB, ECC off", "Fast, L2 of 40.0 MB, ECC on",
+                                              "Fast, L2 of 20.0 MB, ECC off"}));
 }
 
 TEST(SyntheticJob, RanksThatAreMissingOrCutShortMakeItIncomplete) {
@@ -243,26 +248,6 @@ TEST(SyntheticKernel, AFewBytesAreTooSmallToMeasure) {
   EXPECT_TRUE(only_kernel(report, "twin").findings.empty());
 }
 
-// Of 8 MB read and 4 MB stored, with all the counters of a full study.
-SyntheticProfile streaming(double dram_reads, double drained) {
-  SyntheticProfile profile;
-  profile.study(profile.add_shape({.name = "stream"}),
-                {{dram_read, dram_reads},
-                 {dram_write, 0},
-                 {loaded, 8 * mb},
-                 {l1_loads, 8 * mb},
-                 {l1_load_hits, 0},
-                 {l2_reads, 8 * mb},
-                 {l2_read_misses, 8 * mb},
-                 {promoted, 0},
-                 {constant_misses, 0},
-                 {stored, 4 * mb},
-                 {l1_stores, 4 * mb},
-                 {l2_writes, 4 * mb}},
-                drained);
-  return profile;
-}
-
 TEST(SyntheticKernel, ItsFloorIsTheNearestCalibrationThatCountedDram) {
   SyntheticProfile profile;
   const auto calibrate = [&](double floor) { profile.study(0, {{dram_read, floor}, {dram_write, 0}}); };
@@ -278,45 +263,6 @@ TEST(SyntheticKernel, ItsFloorIsTheNearestCalibrationThatCountedDram) {
   EXPECT_EQ(bytes_of(only_kernel(report, "early").cold.dram_read), 8000);
   for (const char* name : {"late", "last", "after it"})
     EXPECT_EQ(bytes_of(only_kernel(report, name).cold.dram_read), 6000) << name;
-}
-
-TEST(SyntheticKernel, BytesThatNoCounterExplainsAreARemainder) {
-  const Report report = analyze_profiles({streaming(9 * mb, 6 * mb)});
-  const KernelReport& kernel = only_kernel(report, "stream");
-  EXPECT_EQ(line_bytes(kernel.ledger.read, "remainder"), mb);
-  EXPECT_EQ(line_bytes(kernel.ledger.write, "remainder"), 2 * mb);
-  EXPECT_EQ(client(kernel.clients, "other").dram_read, mb);
-}
-
-TEST(SyntheticKernel, FillsStandInForMissesOnlyWithinTheirScatter) {
-  // Two readings have a standard error of half their distance.
-  const auto remainder = [](double dram_reads, double fewest_misses, double most_misses) {
-    SyntheticProfile profile = streaming(dram_reads, 4 * mb);
-    auto& counters = profile.measurements.front().counters;
-    counters[l2_fills.name].add(dram_reads / sector);
-    Series& misses = counters[l2_read_misses.name] = {};
-    for (const double bytes : {fewest_misses, most_misses}) misses.add(bytes / sector);
-    return line_bytes(only_kernel(analyze_profiles({profile}), "stream").ledger.read, "remainder");
-  };
-  EXPECT_EQ(remainder(7 * mb, 6.8 * mb, 7 * mb), 0);
-  EXPECT_EQ(remainder(7 * mb, 6 * mb, 6.2 * mb), mb);
-}
-
-TEST(SyntheticKernel, MergingCannotExplainSectorsThatChanged) {
-  SyntheticProfile profile = streaming(8 * mb, mb);
-  profile.observations[0].changed_bytes = 3 * mb;
-  const Report report = analyze_profiles({profile});
-  EXPECT_EQ(line_bytes(only_kernel(report, "stream").ledger.write, "merged-in-l2"), -mb);
-  EXPECT_EQ(line_bytes(only_kernel(report, "stream").ledger.write, "remainder"), -2 * mb);
-}
-
-TEST(SyntheticKernel, ALedgerStartsFromWhatTheUserExpects) {
-  const Expectation expectation{[](const std::string& name) { return name == "stream"; }, 5 * mb, std::nullopt};
-  const Report report = analyze_profiles({streaming(8 * mb, 4 * mb)}, {.expectations = {expectation}});
-  const Ledger& ledger = only_kernel(report, "stream").ledger;
-  EXPECT_EQ(line_bytes(ledger.read, "expected"), 5 * mb);
-  EXPECT_EQ(line_bytes(ledger.read, "beyond-expected"), 3 * mb);
-  EXPECT_EQ(line_bytes(ledger.write, "requested"), 4 * mb);
 }
 
 TEST(SyntheticKernel, TheDramCountersOtherNamesMeanTheSame) {
@@ -343,12 +289,25 @@ TEST(AskedMetrics, AreGivenUnderTheNamesThatWereTyped) {
 TEST(Clients, TheSmsAreChargedNoMoreThanTheyStore) {
   SyntheticProfile profile;
   profile.study(profile.add_shape({.name = "long"}, 1),
-                {{dram_read, 0}, {dram_write, 18 * mb}, {l2_writes, 64}, {l2_reductions, 32}}, 2 * mb);
+                {{dram_read, 0}, {dram_write, 18 * mb}, {l2_writes, 64}, {l2_reductions, 32}, {l2_atomics, 0}}, 2 * mb);
   const Report report = analyze_profiles({profile});
   for (const std::vector<ClientTraffic>& clients : {only_kernel(report, "long").clients, report.clients}) {
     EXPECT_EQ(client(clients, "sm").dram_write, 96);
     EXPECT_EQ(client(clients, "other").dram_write, 20 * mb - 96);
   }
+}
+
+// Before Hopper, the live pass has no room for them.
+TEST(Clients, WritesAreNotSplitIfAtomicsWereNotCounted) {
+  SyntheticProfile profile;
+  profile.observe(profile.add_shape({.name = "scatter"}), Method::live);
+  profile.measure(Role::live, {{dram_read, 8 * mb}, {dram_write, 4 * mb}, {l2_reads, 4 * mb}, {l2_writes, 0}});
+  const Report report = analyze_profiles({profile});
+  for (const std::vector<ClientTraffic>& clients : {only_kernel(report, "scatter").clients, report.clients}) {
+    ASSERT_EQ(clients.size(), 1U);
+    EXPECT_PRED2(contains, client(clients, "sm").note, "atomics were not counted");
+  }
+  EXPECT_EQ(client(report.clients, "sm").dram_write, 40 * mb);
 }
 
 TEST(Clients, ACopyIsChargedNoMoreThanItCopies) {

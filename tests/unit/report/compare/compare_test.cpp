@@ -98,14 +98,14 @@ TEST(Comparing, SplitsAChangeByCause) {
   EXPECT_EQ(entry.outcome, Outcome::changed);
   EXPECT_EQ(entry.read.delta(), 2e6 - 8e6);
   EXPECT_THAT(entry.read.causes,
-              ElementsAre(testing::FieldsAre("uncoalesced", -7e6), testing::FieldsAre("requested", 1e6)));
+              ElementsAre(testing::FieldsAre(Cause::uncoalesced, -7e6), testing::FieldsAre(Cause::requested, 1e6)));
   EXPECT_FALSE(entry.write.significant());
 }
 
 TEST(Comparing, EccFillsMayDifferBetweenRuns) {
   const auto filling = [](double loaded, double fills) {
     KernelReport entry = kernel("k()", loaded + fills, 0);
-    entry.ledger.read = {{"requested", loaded}, {"ecc-fill", fills}};
+    entry.ledger.read = {{Cause::requested, loaded}, {Cause::ecc_fill, fills}};
     return entry;
   };
   EXPECT_EQ(compared(filling(0, 27.5e6), filling(0, 28.1e6)).outcome, Outcome::unchanged);
@@ -117,7 +117,7 @@ TEST(Comparing, EccFillsMayDifferBetweenRuns) {
 TEST(Comparing, HitsMayDifferBetweenRunsOnlyIfL2Overflows) {
   const auto rereading = [](double hits, bool overflows) {
     KernelReport entry = kernel("k()", 84e6 - hits, 0);
-    entry.ledger.read = {{"requested", 84e6}, {"l2-hits", -hits}};
+    entry.ledger.read = {{Cause::requested, 84e6}, {Cause::l2_hits, -hits}};
     entry.findings.assign(overflows ? 1 : 0, {.id = "l2-capacity"});
     return entry;
   };
@@ -146,11 +146,27 @@ TEST(Comparing, TimeCountsOnlyBeyondItsScatter) {
   EXPECT_EQ(compared(kernel("k()", 1e6, 0), slower).outcome, Outcome::unchanged);
 }
 
+// As --mode cold records it: whole sectors at L2, and nothing of what L1 or L2 did with them.
+KernelReport with_partial_ledger(double sectors, double from_dram) {
+  KernelReport entry = kernel("k()", from_dram, 0);
+  entry.ledger = {.read = {{Cause::requested, sectors, Basis::estimated}, {Cause::remainder, from_dram - sectors}},
+                  .partial = "no L1 counters",
+                  .uncounted_reads = {Cause::uncoalesced, Cause::local_memory, Cause::l1, Cause::fetch_granularity}};
+  return entry;
+}
+
+TEST(Comparing, PartialLedgersDoNotBlameTheThreadsForWholeSectors) {
+  const auto by_sectors = ElementsAre(testing::FieldsAre(Cause::whole_sectors, 7e6));
+  EXPECT_THAT(compared(with_partial_ledger(1e6, 1e6), with_partial_ledger(8e6, 8e6)).read.causes, by_sectors);
+  EXPECT_THAT(compared(kernel("k()", 1e6, 0), with_partial_ledger(8e6, 8e6)).read.causes, by_sectors);
+}
+
 TEST(Comparing, ALineMissingFromAPartialLedgerIsNotBlamed) {
-  KernelReport partial = kernel("k()", 2e6, 0, 7e6);
-  partial.ledger = {{{"requested", 2e6}, {"remainder", 7e6}}, {}, "no L1 counters"};
-  EXPECT_THAT(compared(kernel("k()", 1e6, 0, 7e6), partial).read.causes,
-              ElementsAre(testing::FieldsAre("requested", 1e6)));
+  KernelReport full = kernel("k()", 1e6, 0, 7e6);
+  full.ledger.read.push_back({Cause::fetch_granularity, 8e6});
+  full.cold.dram_read.value = 16e6;
+  EXPECT_THAT(compared(full, with_partial_ledger(8e6, 8e6)).read.causes,
+              ElementsAre(testing::FieldsAre(Cause::remainder, -8e6)));
 }
 
 TEST(Comparing, NeverHoldsColdAgainstLive) {

@@ -42,10 +42,12 @@ inline KernelReport kernel(const std::string& name, double read, double written,
   entry.total_read = known(5 * (read + waste), Basis::derived);
   entry.total_write = known(10 * written, Basis::estimated);
   entry.study_method = "replay";
-  entry.ledger.read = {{"requested", read}, {"uncoalesced", waste}, {"remainder", 0, Basis::derived}};
-  entry.ledger.write = {{"requested", written}, {"deferred", -written / 2}, {"remainder", 0, Basis::derived}};
-  entry.cold_to_live.read = {
-      {"cold", read + waste}, {"warm-l2", -(read + waste) / 2, Basis::derived}, {"remainder", 0, Basis::derived}};
+  entry.ledger.read = {{Cause::requested, read}, {Cause::uncoalesced, waste}, {Cause::remainder, 0, Basis::derived}};
+  entry.ledger.write = {
+      {Cause::requested, written}, {Cause::deferred, -written / 2}, {Cause::remainder, 0, Basis::derived}};
+  entry.cold_to_live.read = {{Cause::cold, read + waste},
+                             {Cause::warm_l2, -(read + waste) / 2, Basis::derived},
+                             {Cause::remainder, 0, Basis::derived}};
   entry.flow = {known(read), known(written), known(read + waste), known(written)};
   entry.throughput.flops_per_second = known(read * 1e5, Basis::derived);
   entry.throughput.bytes_per_flop = known((read + waste + written) / read, Basis::derived);
@@ -67,6 +69,7 @@ inline Report report(std::vector<KernelReport> kernels) {
   run.total_write = known(0, Basis::derived);
   run.peak_bytes_per_second = known(3e12, Basis::derived);
   run.peak_flops_per_second = known(60e12, Basis::derived);
+  run.gpu_models = {{{"Synthetic GPU"}, "Synthetic GPU", run.peak_bytes_per_second, run.peak_flops_per_second}};
   for (size_t i = 0; i < kernels.size(); ++i) {
     *run.total_read.value += kernels[i].total_read.value.value_or(0);
     *run.total_write.value += kernels[i].total_write.value.value_or(0);
@@ -89,13 +92,14 @@ inline Report hostile_report() {
   entry.nvtx[0].path = entry.buffers[0].name = entry.buffers[0].note = entry.clients[0].note = entry.counters[0].name =
       text;
   entry.explanation[0] = entry.findings[0].text = entry.findings[0].next_step = entry.live.caveat = text;
-  entry.ledger.read[1].cause = entry.warm.dram_read.missing = text;
+  entry.gpu = entry.warm.dram_read.missing = text;
   Report run = report({entry});
   run.verdict = {text};
   run.notices = {{text, text}};
   run.events = {{0, 0, 7, 0, 1000}};
   auto& [process, devices] = run.processes[0];
   process.command = process.settings = process.host = process.job = devices[0].name = text;
+  run.gpu_models[0].label = run.gpu_models[0].model.name = text;
   devices[0].other_processes = {text};
   return run;
 }
