@@ -1,4 +1,4 @@
-"""dramlens doctor without a GPU: on published figures, and on a simulated driver."""
+"""dramlens doctor without a GPU: on published figures, and on the fake driver."""
 
 import json
 
@@ -7,12 +7,13 @@ import pytest
 
 @pytest.fixture
 def simulated(dramlens, build_dir):
-    folder = build_dir / "tests" / "simulated_driver"
+    folder = build_dir / "tests" / "fakes"
     if not (folder / "libcuda.so.1").exists():
-        pytest.skip("built without CUDA")
+        pytest.skip("built without CUDA 13")
 
     def run(*arguments, fault="", status=None, **variables):
-        env = {"LD_LIBRARY_PATH": str(folder), "SIMULATED_FAULT": fault, **variables}
+        quirks = f"three-gpus,{fault}" if fault else "three-gpus"
+        env = {"LD_LIBRARY_PATH": str(folder), "FAKE_GPU": quirks, **variables}
         return dramlens("doctor", *arguments, env=env, status=status)
 
     return run
@@ -50,7 +51,7 @@ def test_without_a_gpu_it_says_so_with_a_remedy(dramlens):
 
 def test_every_pair_is_measured_and_only_peers_with_access_on(simulated):
     diagnosis = json.loads(simulated("--format", "json", "--skip", "self-test").stdout)
-    assert [gpu["l2_bytes"] for gpu in diagnosis["gpus"]] == [6 << 20] * 3
+    assert [gpu["l2_bytes"] for gpu in diagnosis["gpus"]] == [64 << 10, 128 << 10, 64 << 10]
     assert diagnosis["findings"] == []
     assert len(diagnosis["links"]) == 6
     for link in diagnosis["links"]:
@@ -59,20 +60,20 @@ def test_every_pair_is_measured_and_only_peers_with_access_on(simulated):
 
 
 def test_a_slow_direction_is_timed_and_named(simulated):
-    (finding,), links = copies(simulated, "slow")
+    (finding,), links = copies(simulated, "slow-peer")
     assert (finding["id"], finding["pairs"]) == ("p2p-slow", [[0, 1]])
     assert links[0, 1]["on"]["latency_ns"] < 50e6 <= links[1, 0]["on"]["latency_ns"]
     assert "ACS is unknown" in finding["text"]
 
 
 def test_one_lost_byte_is_noticed(simulated):
-    (finding,), links = copies(simulated, "corrupt")
+    (finding,), links = copies(simulated, "corrupt-peer")
     assert finding["id"] == "p2p-corrupt"
     assert (links[0, 1]["on"]["intact"], links[1, 0]["on"]["intact"]) == (True, False)
 
 
 def test_a_probe_that_dies_keeps_its_earlier_figures(simulated):
-    (finding,), links = copies(simulated, "crash")
+    (finding,), links = copies(simulated, "crashing-peer")
     assert finding["id"] == "p2p-failed"
     assert links[0, 1]["problem"] is None and "signal" in links[1, 0]["problem"]
     assert links[1, 0]["off"]["intact"]

@@ -1,0 +1,59 @@
+#include "tests/fakes/machine/graph.h"
+
+#include "tests/fakes/machine/queue.h"
+
+namespace fake {
+namespace {
+
+uint32_t next_number() {
+  static uint32_t last = 0;
+  return ++last;
+}
+
+void copy_nodes(CUgraph from, CUgraph to) {
+  std::map<CUgraphNode, CUgraphNode> copies;
+  for (CUgraphNode_st& node : from->nodes) {
+    CUgraphNode copy = copies[&node] = add_node(to, node);
+    copy->original = &node;
+    if (node.child != nullptr) copy->child = clone(node.child);
+    for (CUgraphNode& dependency : copy->dependencies) dependency = copies.at(dependency);
+  }
+}
+
+}  // namespace
+
+CUgraph create_graph() {
+  static auto& all = *new std::deque<CUgraph_st>();
+  return &all.emplace_back(CUgraph_st{next_number()});
+}
+
+CUgraphNode add_node(CUgraph graph, CUgraphNode_st node) {
+  node.id = uint64_t{graph->number} << 32U | graph->nodes.size();
+  return &graph->nodes.emplace_back(std::move(node));
+}
+
+CUgraph clone(CUgraph graph) {
+  CUgraph copy = create_graph();
+  copy_nodes(graph, copy);
+  return copy;
+}
+
+CUgraphExec instantiate(CUgraph graph) {
+  static auto& all = *new std::deque<CUgraphExec_st>();
+  CUgraphExec executable = &all.emplace_back(CUgraphExec_st{{next_number()}});
+  copy_nodes(graph, executable);
+  return executable;
+}
+
+void launch_graph(const CUgraph_st& graph, CUstream stream) {
+  for (const CUgraphNode_st& node : graph.nodes) {
+    if (!node.is_enabled) continue;
+    if (node.child != nullptr) {
+      launch_graph(*node.child, stream);
+    } else {
+      enqueue(stream, node.operation, node.id);
+    }
+  }
+}
+
+}  // namespace fake
