@@ -14,6 +14,27 @@ constexpr auto syntax = std::regex::ECMAScript | std::regex_constants::__polynom
 constexpr auto syntax = std::regex::ECMAScript;
 #endif
 
+// The standard library compiles a pattern by recursion: a few frames for each term, and more for each open group.
+constexpr size_t longest_pattern = 20'000;
+constexpr size_t deepest_nesting = 100;
+
+void refuse_if_too_large(const std::string& pattern) {
+  const auto refuse = [&](const std::string& why) {
+    throw SettingsError("the pattern that starts '" + pattern.substr(0, 20) + "' " + why + ". Write a simpler one");
+  };
+  size_t depth = 0;
+  bool is_in_class = false;
+  for (size_t i = 0; i < pattern.size(); i += pattern[i] == '\\' ? 2 : 1) {
+    const char letter = pattern[i];
+    is_in_class = letter == '[' || (is_in_class && letter != ']');
+    if (is_in_class) continue;
+    if (letter == ')' && depth > 0) --depth;
+    if (letter == '(' && ++depth > deepest_nesting)
+      refuse("nests more than " + std::to_string(deepest_nesting) + " groups");
+  }
+  if (pattern.size() > longest_pattern) refuse("has more than " + std::to_string(longest_pattern) + " characters");
+}
+
 }  // namespace
 
 struct Pattern::Compiled {
@@ -21,6 +42,7 @@ struct Pattern::Compiled {
 };
 
 Pattern::Pattern(const std::string& pattern, Scope scope) {
+  refuse_if_too_large(pattern);
   try {
     Compiled compiled{std::regex(pattern, syntax)};
     // regex_search would start afresh at every position.

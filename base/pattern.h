@@ -11,7 +11,7 @@ class Pattern {
  public:
   enum class Scope { whole_text, anywhere };
 
-  // Throws SettingsError for a bad pattern.
+  // Throws SettingsError for a bad pattern, or one so long or so deeply nested that it could overflow the stack.
   Pattern(const std::string& pattern, Scope scope);
 
   bool matches(const std::string& text) const;
