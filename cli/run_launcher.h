@@ -10,6 +10,7 @@ enum class Launcher {
   none,  // or one that needs no help
   open_mpi,
   hydra,
+  deepspeed,
   srun,
   sbatch,  // returns before the job starts
 };

@@ -127,6 +127,41 @@ def test_open_mpis_own_variable_list_is_kept(launcher_for, profile, synthetic, o
     assert ranks_by_run(output) == [[0, 1, 2, 3]]
 
 
+@pytest.mark.parametrize("delimiter", [";", ","])
+def test_the_list_in_open_mpis_parameter_file_is_kept(launcher_for, profile, synthetic, output, ssh_log, delimiter):
+    home = output.parent / "home"
+    (home / ".openmpi").mkdir(parents=True)
+    parameters = f"mca_base_env_list_delimiter = {delimiter}\nmca_base_env_list = MINE=a:b{delimiter}MORE=c\n"
+    (home / ".openmpi" / "mca-params.conf").write_text(parameters)
+    mpirun = launcher_for("openmpi").command(remote=True)
+    assert profile("--", *mpirun, synthetic, "run:echo $MINE $MORE", env={"HOME": str(home)}).stdout == "a:b c\n" * 4
+    assert ranks_by_run(output) == [[0, 1, 2, 3]]
+
+
+@pytest.fixture
+def deepspeed(source_dir, tmp_path, clean_env):
+    clean_env["HOME"] = str(tmp_path / "home")
+    (tmp_path / "home").mkdir()
+    return source_dir / "tests" / "cli" / "programs" / "deepspeed"
+
+
+@pytest.mark.parametrize("own_name", [None, "my_variables"])
+def test_deepspeeds_ranks_get_our_variables_and_the_users(profile, deepspeed, synthetic, tmp_path, output, own_name):
+    (tmp_path / "home" / (own_name or ".deepspeed_env")).write_text("A=home\nB=home")
+    (tmp_path / (own_name or ".deepspeed_env")).write_text("B=here\n")
+    env = {"DS_ENV_FILE": own_name} if own_name else {}
+    result = profile("--mode", "live", "--", deepspeed, synthetic, "run:echo $A $B", env=env)
+    assert result.stdout == "home here\n" * 2
+    assert ranks_by_run(output) == [[0, 1]]
+    assert {row["mode"] for row in runs(output)[0]} == {"live"}
+
+
+def test_a_value_that_deepspeed_would_hand_to_a_shell_is_held_back(profile, deepspeed, synthetic, tmp_path):
+    result = profile("-k", "regex:$(touch ran)", "--", deepspeed, synthetic)
+    assert "DRAMLENS_KERNEL_NAME does not reach other hosts" in messages(result)[0]
+    assert not (tmp_path / "ran").exists()
+
+
 def torchrun_on_one_host(rank, job):
     return {"RANK": rank, "LOCAL_RANK": rank, "WORLD_SIZE": 2, "LOCAL_WORLD_SIZE": 2, "TORCHELASTIC_RUN_ID": "none"}
 
