@@ -1,6 +1,8 @@
 #include <fmt/format.h>
 
-#include <set>
+#include <algorithm>
+#include <map>
+#include <numeric>
 
 #include "report/render/json_model.h"
 #include "report/render/render.h"
@@ -46,21 +48,54 @@ std::string process_title(const Process& process) {
   return process.rank ? fmt::format("rank {} ({})", *process.rank, place) : place;
 }
 
+// A graph has a track apart from its nodes.
+uint32_t first_track_of(const LaunchEvent& event, const Report& report) {
+  return 1000 + event.stream * 2 + (report.kernels.at(event.kernel).kind == WorkKind::graph ? 1 : 0);
+}
+
+// Perfetto drops a slice that partly overlaps another on its track, as dependent launches and a graph's nodes do. So a
+// stream gets as many tracks as it needs. Returns each event's track.
+std::vector<size_t> write_tracks(const Report& report, TraceWriter& trace) {
+  struct Lane {
+    size_t track;
+    int64_t end_ns;
+  };
+  size_t last_track = 0;
+  for (const LaunchEvent& event : report.events)
+    last_track = std::max<size_t>(last_track, first_track_of(event, report));
+  std::vector<size_t> by_start(report.events.size());
+  std::iota(by_start.begin(), by_start.end(), 0);
+  std::ranges::stable_sort(by_start, {}, [&](size_t index) { return report.events[index].start_ns; });
+
+  std::vector<size_t> tracks(report.events.size());
+  std::map<std::pair<uint32_t, uint32_t>, std::vector<Lane>> streams;
+  for (const size_t index : by_start) {
+    const LaunchEvent& event = report.events[index];
+    const uint32_t first_track = first_track_of(event, report);
+    std::vector<Lane>& lanes = streams[{event.process, first_track}];
+    auto lane = std::ranges::find_if(lanes, [&](const Lane& each) { return each.end_ns <= event.start_ns; });
+    if (lane == lanes.end()) {
+      const size_t track = lanes.empty() ? first_track : ++last_track;
+      trace.name_track("thread_name", first_process_pid + event.process, track,
+                       fmt::format("stream {}{}{}", event.stream, first_track % 2 == 1 ? " graphs" : "",
+                                   lanes.empty() ? "" : fmt::format(" (lane {})", lanes.size() + 1)));
+      lane = lanes.insert(lane, {track, 0});
+    }
+    lane->end_ns = event.start_ns + event.duration_ns;
+    tracks[index] = lane->track;
+  }
+  return tracks;
+}
+
 void write_launches(const Report& report, TraceWriter& trace) {
   const std::vector<std::string> names = short_names(report.kernels);
-  std::set<std::pair<uint32_t, uint32_t>> streams;
-  for (const LaunchEvent& event : report.events) {
+  const std::vector<size_t> tracks = write_tracks(report, trace);
+  for (size_t index = 0; index < tracks.size(); ++index) {
+    const LaunchEvent& event = report.events[index];
     const KernelReport& kernel = report.kernels.at(event.kernel);
-    const size_t pid = first_process_pid + event.process;
-    // A graph gets a track of its own: its nodes may overlap one another, and slices of one track must nest.
-    const bool is_graph = kernel.kind == WorkKind::graph;
-    const uint32_t tid = 1000 + event.stream * 2 + (is_graph ? 1 : 0);
-    if (streams.emplace(event.process, tid).second) {
-      trace.name_track("thread_name", pid, tid, fmt::format("stream {}{}", event.stream, is_graph ? " graphs" : ""));
-    }
     Json fields;
     fields["cat"] = to_string(kernel.kind);
-    fields["tid"] = tid;
+    fields["tid"] = tracks[index];
     fields["ts"] = microseconds(event.start_ns);
     fields["dur"] = microseconds(event.duration_ns);
     Json& args = fields["args"];
@@ -71,7 +106,7 @@ void write_launches(const Report& report, TraceWriter& trace) {
     const std::string source = live ? "live" : "cold";
     if (traffic.dram_read.value) args["mean " + source + " DRAM read (B)"] = std::llround(*traffic.dram_read.value);
     if (traffic.dram_write.value) args["mean " + source + " DRAM write (B)"] = std::llround(*traffic.dram_write.value);
-    trace.write("X", names[event.kernel], pid, std::move(fields));
+    trace.write("X", names[event.kernel], first_process_pid + event.process, std::move(fields));
   }
 }
 

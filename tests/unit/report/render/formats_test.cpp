@@ -97,5 +97,25 @@ TEST(Formats, IgnoreTheStreamsLocale) {
   }
 }
 
+TEST(Trace, LaunchesOfOneStreamThatOverlapGetTracksOfTheirOwn) {
+  Report run = synthetic::report({synthetic::kernel("k()", 1e6, 0)});
+  run.events = {{0, 0, 7, 5000, 10'000},
+                {0, 0, 7, 0, 10'000},
+                {0, 0, 7, 8000, 10'000},
+                {0, 0, 7, 10'000, 1000},
+                {0, 0, 8, 0, 20'000}};
+  std::stringstream out;
+  render_trace(run, out);
+  std::map<int, std::string> names;
+  std::vector<std::string> tracks;
+  const auto trace = nlohmann::json::parse(out.str());
+  for (const auto& event : trace.at("traceEvents")) {
+    if (event.at("name") == "thread_name") names[event.at("tid")] = event.at("args").at("name");
+    if (event.at("ph") == "X") tracks.push_back(names.at(event.at("tid")));
+  }
+  EXPECT_EQ(tracks,
+            (std::vector<std::string>{"stream 7 (lane 2)", "stream 7", "stream 7 (lane 3)", "stream 7", "stream 8"}));
+}
+
 }  // namespace
 }  // namespace dramlens::report
