@@ -10,14 +10,15 @@
 #include <stdexcept>
 
 #include "report/compare/figures.h"
+#include "report/compare/totals.h"
 #include "report/short_names.h"
 
 namespace dramlens::report {
 namespace {
 
 // Runs of one program differ by this much even where each run's own readings agree.
-constexpr double cold_tolerance = 0.01;
-constexpr double live_tolerance = 0.05;
+constexpr double byte_tolerance = 0.01;
+constexpr double cached_tolerance = 0.05;  // of the bytes that L2 may or may not hold when a live launch starts
 constexpr double time_tolerance = 0.05;
 constexpr double least_byte_noise = 512;
 constexpr double least_time_noise_ns = 250;
@@ -88,6 +89,22 @@ Change change_between(const Figure& before, const Figure& after, double toleranc
   return {before, after, std::max(before.noise + after.noise, tolerance * larger)};
 }
 
+Change live_change(const Figure& before, const Figure& after, double cacheable_bytes) {
+  Change change = change_between(before, after, byte_tolerance);
+  const double larger = std::max(before.value.value_or(0), after.value.value_or(0));
+  change.noise = std::max(change.noise, cached_tolerance * std::min(larger, cacheable_bytes));
+  return change;
+}
+
+// One that is not known could hold anything.
+double largest_l2(const Report& report) {
+  double largest = 0;
+  for (const GpuModelReport& gpu : report.gpu_models) {
+    largest = std::max(largest, gpu.model.l2_bytes > 0 ? static_cast<double>(gpu.model.l2_bytes) : HUGE_VAL);
+  }
+  return largest;
+}
+
 void add_causes(Change& change, const CauseSums& before, const CauseSums& after) {
   if (change.significant()) change.causes = split_by_cause(before, after, change.delta(), change.noise);
 }
@@ -104,7 +121,8 @@ ComparedSide describe(const std::vector<Member>& members, std::string label) {
 }
 
 ComparedEntry compare_groups(const std::vector<Member>& old_members, const std::string& old_label,
-                             const std::vector<Member>& new_members, const std::string& new_label, bool per_launch) {
+                             const std::vector<Member>& new_members, const std::string& new_label, bool per_launch,
+                             double l2_bytes) {
   const Measures before = measure(old_members, per_launch);
   const Measures after = measure(new_members, per_launch);
   ComparedEntry entry;
@@ -113,10 +131,11 @@ ComparedEntry compare_groups(const std::vector<Member>& old_members, const std::
   entry.per_launch = per_launch;
   entry.cold = (old_members.empty() || before.cold_read.value) && (new_members.empty() || after.cold_read.value);
   entry.time = change_between(before.time, after.time, time_tolerance);
-  entry.live_read = change_between(before.live_read, after.live_read, live_tolerance);
-  entry.live_write = change_between(before.live_write, after.live_write, live_tolerance);
-  entry.read = entry.cold ? change_between(before.cold_read, after.cold_read, cold_tolerance) : entry.live_read;
-  entry.write = entry.cold ? change_between(before.cold_write, after.cold_write, cold_tolerance) : entry.live_write;
+  const double launches = per_launch ? 1 : static_cast<double>(std::max(entry.before.launches, entry.after.launches));
+  entry.live_read = live_change(before.live_read, after.live_read, launches * l2_bytes);
+  entry.live_write = live_change(before.live_write, after.live_write, launches * l2_bytes);
+  entry.read = entry.cold ? change_between(before.cold_read, after.cold_read, byte_tolerance) : entry.live_read;
+  entry.write = entry.cold ? change_between(before.cold_write, after.cold_write, byte_tolerance) : entry.live_write;
   if (entry.cold) {
     add_causes(entry.read, before.read_causes, after.read_causes);
     add_causes(entry.write, before.write_causes, after.write_causes);
@@ -138,7 +157,7 @@ ComparedEntry compare_groups(const std::vector<Member>& old_members, const std::
 }
 
 void compare_entries(const std::vector<KernelReport>& old_entries, const std::vector<KernelReport>& new_entries,
-                     const std::vector<UserPair>& pairs, std::vector<ComparedEntry>& compared) {
+                     const std::vector<UserPair>& pairs, double l2_bytes, std::vector<ComparedEntry>& compared) {
   const auto members = [](const std::vector<KernelReport>& entries, const std::vector<size_t>& chosen) {
     std::vector<Member> found;
     found.reserve(chosen.size());
@@ -154,28 +173,16 @@ void compare_entries(const std::vector<KernelReport>& old_entries, const std::ve
   for (const Match& match : match_entries(old_entries, new_entries, pairs, UnlikeSplits::match_whole)) {
     compared.push_back(compare_groups(members(old_entries, match.old_entries), label(old_labels, match.old_entries),
                                       members(new_entries, match.new_entries), label(new_labels, match.new_entries),
-                                      match.old_entries.size() <= 1 && match.new_entries.size() <= 1));
+                                      match.old_entries.size() <= 1 && match.new_entries.size() <= 1, l2_bytes));
     compared.back().matched_by = match.how;
   }
 }
 
-// A graph's nodes have entries of their own, so sums take the nodes or the whole, never both.
-std::vector<const KernelReport*> summable_entries(const Report& report) {
-  std::set<std::string_view> whole_graphs;
-  for (const KernelReport& entry : report.kernels) {
-    if (entry.kind == WorkKind::graph) whole_graphs.emplace(entry.name);
-  }
-  std::vector<const KernelReport*> entries;
-  for (const KernelReport& entry : report.kernels) {
-    if (!whole_graphs.contains(entry.graph)) entries.push_back(&entry);
-  }
-  return entries;
-}
-
-std::vector<ComparedEntry> compare_ranges(const Report& old_report, const Report& new_report) {
+std::vector<ComparedEntry> compare_ranges(const Report& old_report, const Report& new_report, double l2_bytes) {
   std::map<std::string, std::array<std::vector<Member>, 2>> ranges;
   for (size_t side = 0; side < 2; ++side) {
-    for (const KernelReport* entry : summable_entries(side == 0 ? old_report : new_report)) {
+    const Report& report = side == 0 ? old_report : new_report;
+    for (const KernelReport* entry : summable_entries(report.kernels, report)) {
       for (const NvtxShare& share : entry->nvtx)
         ranges[share.path][side].push_back({entry, share.launches, share.total_ns});
     }
@@ -187,7 +194,7 @@ std::vector<ComparedEntry> compare_ranges(const Report& old_report, const Report
   for (const auto& [path, members] : ranges) {
     const std::string label = path.empty() ? "(outside any range)" : path;
     compared.push_back(compare_groups(members[0], members[0].empty() ? "" : label, members[1],
-                                      members[1].empty() ? "" : label, false));
+                                      members[1].empty() ? "" : label, false, l2_bytes));
     if (!members[0].empty() && !members[1].empty()) compared.back().matched_by = "nvtx";
   }
   return compared;
@@ -195,7 +202,7 @@ std::vector<ComparedEntry> compare_ranges(const Report& old_report, const Report
 
 Figure total_time(const Report& report) {
   std::vector<Member> members;
-  for (const KernelReport* entry : summable_entries(report))
+  for (const KernelReport* entry : summable_entries(report.kernels, report))
     members.push_back({entry, entry->launches, entry->total_ns});
   return measure(members, false).time;
 }
@@ -233,13 +240,16 @@ Comparison compare_reports(const Report& old_report, const Report& new_report, c
   comparison.time = change_between(total_time(old_report), total_time(new_report), time_tolerance);
   const Traffic before = whole_totals(old_report);
   const Traffic after = whole_totals(new_report);
-  comparison.read = change_between(with_noise(before.dram_read, 0), with_noise(after.dram_read, 0), live_tolerance);
-  comparison.write = change_between(with_noise(before.dram_write, 0), with_noise(after.dram_write, 0), live_tolerance);
+  comparison.read = change_between(with_noise(before.dram_read, 0), with_noise(after.dram_read, 0), byte_tolerance);
+  comparison.write = change_between(with_noise(before.dram_write, 0), with_noise(after.dram_write, 0), byte_tolerance);
+  narrow_noise(comparison.read, old_report, new_report, &KernelReport::total_read);
+  narrow_noise(comparison.write, old_report, new_report, &KernelReport::total_write);
+  const double l2_bytes = std::max(largest_l2(old_report), largest_l2(new_report));
   if (options.by_nvtx) {
-    comparison.entries = compare_ranges(old_report, new_report);
+    comparison.entries = compare_ranges(old_report, new_report, l2_bytes);
   } else {
-    compare_entries(old_report.kernels, new_report.kernels, options.pairs, comparison.entries);
-    compare_entries(old_report.transfers, new_report.transfers, {}, comparison.entries);
+    compare_entries(old_report.kernels, new_report.kernels, options.pairs, l2_bytes, comparison.entries);
+    compare_entries(old_report.transfers, new_report.transfers, {}, l2_bytes, comparison.entries);
   }
   std::stable_sort(comparison.entries.begin(), comparison.entries.end(), [](const auto& a, const auto& b) {
     return std::pair(a.outcome != Outcome::unchanged, a.bytes_moved) >

@@ -53,6 +53,41 @@ TEST(Totals, AreNotComparedIfOneLeavesWorkOut) {
   EXPECT_TRUE(comparison.entries.at(0).read.significant());
 }
 
+// Of 100 MB in all, `small` has 4.6 MB. Each entry's total is known to `share` of it.
+Report loop_with(uint64_t small_launches, double large_total, double share) {
+  Report run = report({named("large()"), named("small()")});
+  run.kernels[1].launches = small_launches;
+  run.kernels[0].total_read = {.value = large_total, .noise = share * large_total};
+  const double small_total = 0.46e6 * static_cast<double>(small_launches);
+  run.kernels[1].total_read = {.value = small_total, .noise = share * small_total};
+  run.total_read = {.value = large_total + small_total, .noise = share * (large_total + small_total)};
+  return run;
+}
+
+TEST(Totals, AFewPercentAreAChangeIfBothRunsAreKnownBetterThanThat) {
+  const Report before = loop_with(10, 95.4e6, 0.01);
+  EXPECT_TRUE(compare_reports(before, loop_with(10, 100e6, 0.01)).read.significant());
+  EXPECT_FALSE(compare_reports(before, loop_with(10, 95.6e6, 0.01)).read.significant());
+}
+
+TEST(Totals, AddedLaunchesAreAChangeHoweverUncertainTheRest) {
+  const Report before = loop_with(10, 95.4e6, 0.1);
+  EXPECT_TRUE(compare_reports(before, loop_with(20, 95.6e6, 0.1)).read.significant());
+  EXPECT_TRUE(compare_reports(loop_with(20, 95.6e6, 0.1), before).read.significant());
+  EXPECT_FALSE(compare_reports(before, loop_with(10, 100e6, 0.1)).read.significant());
+  EXPECT_FALSE(compare_reports(before, loop_with(11, 100e6, 0.1)).read.significant()) << "one launch explains a tenth";
+}
+
+TEST(Comparing, LiveBytesMayDifferByAShareOfWhatL2Holds) {
+  const auto differ = [](double before, double after) {
+    std::array runs{report({kernel("k()", 2 * before, 0)}), report({kernel("k()", 2 * after, 0)})};
+    for (Report& run : runs) run.gpu_models[0].model.l2_bytes = 50'000'000;
+    return compare_reports(runs[0], runs[1]).entries.at(0).live_read.significant();
+  };
+  EXPECT_FALSE(differ(20e6, 20.9e6));
+  EXPECT_TRUE(differ(2000e6, 2090e6));
+}
+
 TEST(Matching, PrefersTheSameShapeThenTheSameName) {
   EXPECT_THAT(matches({named("a()", 1), named("a()", 2)}, {named("a()", 2), named("a()", 3)}),
               ElementsAre("1>0exact", "0>1name"));
