@@ -53,12 +53,15 @@ std::optional<report::Report> read_baseline(const CheckRequest& request, const r
     throw report::BudgetError(fmt::format(
         "the baseline {} is the run being checked. Keep the baseline in a folder of its own.", baseline.string()));
   }
+  refuse_to_overwrite(request.output.file_or("-"), profiles);
   return report::analyze_files(profiles);
 }
 
 report::Standing check_run(const CheckRequest& request) {
   const report::Budget budget = report::read_budget(request.budget);
   const std::vector<fs::path> profiles = config::find_profiles(request.run);
+  refuse_to_overwrite(request.output.file_or("-"), profiles);
+  refuse_to_overwrite(request.output.file_or("-"), {request.budget});
   const std::optional<report::Report> baseline = read_baseline(request, budget, profiles.front());
   const report::Report report = report::analyze_files(profiles, {.expectations = report::expectations_of(budget)});
   const report::CheckResult result = report::check_budget(budget, report, baseline ? &*baseline : nullptr);

@@ -33,11 +33,13 @@ report::UserPair parse_pair(const std::string& text) {
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
-report::Comparison compare(const DiffRequest& request) {
+report::Comparison compare(const DiffRequest& request, const std::string& output) {
   report::CompareOptions options{.by_nvtx = request.by_nvtx};
   for (const std::string& pair : request.pairs) options.pairs.push_back(parse_pair(pair));
   const auto old_profiles = config::find_profiles(request.old_run);
   const auto new_profiles = config::find_profiles(request.new_run);
+  refuse_to_overwrite(output, old_profiles);
+  refuse_to_overwrite(output, new_profiles);
   report::Comparison comparison =
       report::compare_reports(report::analyze_files(old_profiles), report::analyze_files(new_profiles), options);
   comparison.old_run = request.old_run;
@@ -50,9 +52,9 @@ report::Comparison compare(const DiffRequest& request) {
 }
 
 void write_diff(const DiffRequest& request) {
-  const report::Comparison comparison = compare(request);
   const std::string format = request.output.format();
   const std::string file = request.output.file_or(format == "html" ? default_diff_page : "-");
+  const report::Comparison comparison = compare(request, file);
   report::write_output(file, [&](std::ostream& out) {
     if (format == "text") return report::render_comparison_text(comparison, out, request.output.style());
     if (format == "json") return report::render_comparison_json(comparison, out);

@@ -11,6 +11,7 @@
 #include <set>
 
 #include "cli/commands.h"
+#include "cli/output_choice.h"
 #include "config/job/process_tree.h"
 #include "config/options/name_filter.h"
 #include "config/options/settings.h"
@@ -103,6 +104,7 @@ fs::path store(Profile profile, const ImportRequest& request) {
 }
 
 void import_file(const ImportRequest& request) {
+  refuse_to_overwrite(fs::path(request.output) / "report.html", {request.file});
   Profile profile = read_file(request);
   for (const std::string& text : request.expected_reads) {
     declare_expected("--expect-read", text, &Shape::expected_read, profile.shapes);

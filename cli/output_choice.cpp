@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 #include <filesystem>
+#include <stdexcept>
 
 #include "base/text.h"
 
@@ -19,6 +20,16 @@ std::string format_of_extension(const std::string& file) {
 }
 
 }  // namespace
+
+void refuse_to_overwrite(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs) {
+  std::error_code missing;
+  if (output == "-" || !std::filesystem::is_regular_file(output, missing)) return;
+  for (const std::filesystem::path& input : inputs) {
+    if (!std::filesystem::equivalent(output, input == "-" ? "/dev/stdin" : input, missing)) continue;
+    throw std::runtime_error(output.string() +
+                             " is an input of this command, and would be overwritten. Choose another place with -o.");
+  }
+}
 
 void OutputChoice::add_options(CLI::App& command, std::vector<std::string> formats, const std::string& default_file) {
   m_formats = std::move(formats);

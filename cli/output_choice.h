@@ -1,6 +1,7 @@
 // --format and -o, as report, diff and check share them.
 #pragma once
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -11,6 +12,9 @@ class App;
 }
 
 namespace dramlens::cli {
+
+// Throws if writing `output` would replace one of `inputs`, under whatever name or link. "-" is the standard stream.
+void refuse_to_overwrite(const std::filesystem::path& output, const std::vector<std::filesystem::path>& inputs);
 
 class OutputChoice {
  public:

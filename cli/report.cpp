@@ -41,7 +41,10 @@ std::vector<fs::path> distinct_profiles(const std::vector<std::string>& inputs) 
   return profiles;
 }
 
-report::Report analyze(const ReportRequest& request) {
+report::Report analyze(const ReportRequest& request, const std::string& output) {
+  const std::vector<fs::path> profiles = distinct_profiles(request.inputs);
+  refuse_to_overwrite(output, profiles);
+  refuse_to_overwrite(output, {request.budget});
   report::AnalysisOptions options;
   options.keep_events = request.output.format() == "trace";
   if (!request.budget.empty()) options.expectations = report::expectations_of(report::read_budget(request.budget));
@@ -50,7 +53,7 @@ report::Report analyze(const ReportRequest& request) {
       return filter.matches(name);
     };
   }
-  report::Report report = report::analyze_files(distinct_profiles(request.inputs), options);
+  report::Report report = report::analyze_files(profiles, options);
   if (options.keep_kernel && report.kernels.empty()) {
     throw std::runtime_error(fmt::format(
         "--kernel-name: no kernel matches \"{}\". Give a function's whole name, or regex:PATTERN for a part of it.",
@@ -68,13 +71,11 @@ fs::path default_page(const ReportRequest& request) {
 }
 
 void write_report(const ReportRequest& request) {
-  const report::Report report = analyze(request);
   const std::string format = request.output.format();
-  if (format == "html") {
-    const std::string page = request.output.file_or(default_page(request));
-    return report::publish_page(report, page, !request.quiet && page != "-");
-  }
-  report::write_output(request.output.file_or("-"), [&](std::ostream& out) {
+  const std::string file = request.output.file_or(format == "html" ? default_page(request).string() : "-");
+  const report::Report report = analyze(request, file);
+  if (format == "html") return report::publish_page(report, file, !request.quiet && file != "-");
+  report::write_output(file, [&](std::ostream& out) {
     if (format == "text") return report::render_text(report, out, request.output.style());
     if (format == "json") return report::render_json(report, out);
     if (format == "csv") return report::render_csv(report, out);

@@ -1,6 +1,7 @@
 #include "report/evidence.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace dramlens::report {
 namespace {
@@ -68,11 +69,13 @@ std::optional<bool> Evidence::has_traffic_like(const Evidence& other) const {
 }
 
 std::optional<Stores> Evidence::live_stores() const {
-  const LiveSums& sums = best_live();
-  if (&sums == &overlapped) return std::nullopt;
-  if (shape.kind == WorkKind::copy_to_device || shape.kind == WorkKind::copy_peer) {
-    return shape.copy_bytes != 0 ? std::optional(Stores{static_cast<double>(shape.copy_bytes)}) : std::nullopt;
+  if (shape.kind == WorkKind::copy_to_host) return Stores{0};
+  if (is_transfer(shape.kind) && shape.copy_bytes != 0) {
+    return Stores{counter::sector * std::ceil(static_cast<double>(shape.copy_bytes) / counter::sector)};
   }
+  const LiveSums& sums = best_live();
+  const bool is_by_copy_engine = shape.kind == WorkKind::copy_to_device || shape.kind == WorkKind::copy_peer;
+  if (&sums == &overlapped || is_by_copy_engine) return std::nullopt;
   const auto stores = sums.mean(counter::l2_writes);
   if (!stores) return shape.expected_write ? std::optional(Stores{*shape.expected_write}) : std::nullopt;
   if (const auto atomics = sums.net.atomics_sent()) {

@@ -60,6 +60,7 @@ struct Study {
   Traffic cold;
   Traffic warm;
   Figure deferred_write;
+  std::optional<double> l2_bytes;  // the most that can be deferred
   std::optional<double> changed_bytes;
   std::optional<double> read_without_own_window;
   std::optional<double> read_after_persisting;
@@ -98,6 +99,7 @@ struct Evidence {
   int64_t max_ns = 0;
   bool is_split_by_estimate = false;  // of a shape whose launches were not all counted
   bool has_replayed_nodes = false;
+  bool has_notes_on_run = false;
   std::map<std::string, NvtxShare> nvtx;
   std::optional<Study> study;
   LiveSums live;
@@ -111,7 +113,7 @@ struct Evidence {
   std::optional<double> sm_traffic() const;
   // Nothing if either's is unknown.
   std::optional<bool> has_traffic_like(const Evidence& other) const;
-  // What a live launch sent to L2, or else what the user expects.
+  // A transfer's size. For a kernel, what a live launch sent to L2, or else what the user expects.
   std::optional<Stores> live_stores() const;
   std::optional<double> mean_ns() const {
     return timed_launches != 0 ? std::optional(static_cast<double>(timed_ns) / timed_launches) : std::nullopt;

@@ -180,7 +180,9 @@ struct KernelReport {
   Figure deferred_write;  // found by the drain after a cold launch
   Figure total_read;      // over all launches: live where that is undisturbed, else cold
   Figure total_write;
-  std::string study_method = "none";  // replay, in-place or none
+  std::optional<double> total_write_by_others;  // written back during a copy or memset, and not in total_write
+  bool is_withheld = false;                     // its bytes were counted, but cannot be true
+  std::string study_method = "none";            // replay, in-place or none
   std::string study_reason;
 
   Ledger ledger;        // from what the threads asked for to `cold`
@@ -248,12 +250,15 @@ struct Report {
   std::vector<ClientTraffic> clients;   // totals over the run
   Figure total_read;
   Figure total_write;
-  std::string totals_omit;  // the work that those two lack, if it matters
+  std::optional<double> total_write_by_others;  // the part of total_write that is the transfers' figure of that name
+  std::string totals_omit;                      // the work that those two lack, if it matters
   Figure background_bytes_per_second;
   Figure peak_bytes_per_second;  // of the run's GPU model, if it has only one
   Figure peak_flops_per_second;
   std::vector<TimelinePoint> timeline;
   Basis timeline_basis = Basis::estimated;
+  std::optional<double> read_outside_timeline;  // the rest of the totals
+  std::optional<double> written_outside_timeline;
   std::vector<LaunchEvent> events;
 };
 

@@ -8,8 +8,11 @@
 #include <set>
 
 #include "profile/profile_file.h"
+#include "report/analysis/bounds.h"
+#include "report/analysis/distinct_processes.h"
 #include "report/analysis/entry.h"
 #include "report/analysis/gpu_models.h"
+#include "report/analysis/graph_shares.h"
 #include "report/analysis/job_summary.h"
 #include "report/analysis/read_ahead.h"
 #include "report/analysis/run_timeline.h"
@@ -54,6 +57,7 @@ class ReportBuilder {
 
   void add(const Profile& profile);
   void add_unreadable(const std::string& cause);
+  void add_notice(const Notice& notice);
   bool empty() const { return m_report.processes.empty(); }
   Report finish();
 
@@ -65,7 +69,6 @@ class ReportBuilder {
 
   bool prepare(Evidence& evidence) const;
   size_t add_variant(Evidence evidence, const KernelReport& figures);
-  void add_notice(const Notice& notice);
   std::vector<size_t> place_entries();
   void collect_findings();
 
@@ -81,11 +84,10 @@ class ReportBuilder {
 bool ReportBuilder::prepare(Evidence& evidence) const {
   Shape& shape = evidence.shape;
   if (m_options.keep_kernel && (is_transfer(shape.kind) || !m_options.keep_kernel(shape.name))) return false;
-  for (const Expectation& expectation : m_options.expectations) {
-    if (is_transfer(shape.kind) || !expectation.matches(shape.name)) continue;
-    if (expectation.read) shape.expected_read = expectation.read;
-    if (expectation.write) shape.expected_write = expectation.write;
-  }
+  if (!m_options.expectations || is_transfer(shape.kind)) return true;
+  const Expectation expectation = m_options.expectations(shape.name);
+  if (expectation.read) shape.expected_read = expectation.read;
+  if (expectation.write) shape.expected_write = expectation.write;
   return true;
 }
 
@@ -135,7 +137,8 @@ void ReportBuilder::add(const Profile& profile) {
     for (Evidence& variant : variants) {
       if (!prepare(variant)) continue;
       const Shape& shape = profile.shapes[variant.shape.id - 1];
-      const KernelReport figures = measure_entry(variant);
+      KernelReport figures = measure_entry(variant);
+      withhold_impossible_totals(figures, variant.device, variants.size() == 1);
       if (bytes[shape.graph].read + bytes[shape.graph].written == 0) {
         bytes[shape.id].read += figures.total_read.value.value_or(0) / static_cast<double>(launches);
         bytes[shape.id].written += figures.total_write.value.value_or(0) / static_cast<double>(launches);
@@ -181,6 +184,17 @@ std::vector<size_t> ReportBuilder::place_entries() {
       explained[family[i]].variant = fmt::format("{} of {}", i + 1, family.size());
     }
   }
+  // A node's totals are held to the peak only once they are a share of its graph's.
+  const auto hold_to_peak = [&](bool of_nodes) {
+    for (size_t index = 0; index < explained.size(); ++index) {
+      KernelReport& entry = explained[index];
+      if (entry.graph.empty() != of_nodes)
+        withhold_impossible_totals(entry, m_entries[index].evidence.device, entry.variant.empty());
+    }
+  };
+  hold_to_peak(false);
+  fit_nodes_into_graphs(explained);
+  hold_to_peak(true);
   std::vector<size_t> order(explained.size());
   std::iota(order.begin(), order.end(), 0);
   std::ranges::stable_sort(order, std::greater(), [&](size_t index) {
@@ -222,6 +236,7 @@ Report ReportBuilder::finish() {
   describe_models(m_report);
   m_report.background_bytes_per_second.missing = "no idle stretch was counted";
   add_run_totals(m_report);
+  reconcile_timeline(m_report);
   check_completeness(m_report);
   collect_findings();
   m_report.verdict = verdict_on(m_report);
@@ -233,7 +248,9 @@ Report ReportBuilder::finish() {
 Report analyze_files(const std::vector<std::filesystem::path>& files, const AnalysisOptions& options) {
   ReportBuilder builder(options);
   std::string first_failure;
-  ReadAhead profiles(files);
+  const DistinctProcesses distinct = distinct_processes(files);
+  if (distinct.notice) builder.add_notice(*distinct.notice);
+  ReadAhead profiles(distinct.files);
   while (!profiles.empty()) {
     try {
       builder.add(profiles.next());

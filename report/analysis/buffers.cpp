@@ -13,6 +13,20 @@ bool has_traffic(const BufferTraffic& row) {
   return row.l2_read > 0 || row.l2_write > 0 || row.dram_read > 0;
 }
 
+// A window shows nothing of TMA, so without a replay's estimate its count is only the least that a buffer moved.
+void allow_for_unseen_tma(BufferTraffic& row, const BufferEvidence& buffer, const Counts& counts) {
+  const bool has_unseen_loads = counts.find(tma_loads) > 0 && !buffer.saved_by_prewarming;
+  const bool has_unseen_stores = counts.find(tma_stores) > 0 && !buffer.changed_bytes;
+  if (!has_unseen_loads && !has_unseen_stores) return;
+  for (const auto& [figure, is_unseen] : {std::pair(&row.l2_read, has_unseen_loads),
+                                          {&row.dram_read, has_unseen_loads},
+                                          {&row.l2_write, has_unseen_stores}}) {
+    if (is_unseen && *figure == 0) figure->reset();
+  }
+  row.basis = Basis::estimated;
+  row.note = "TMA ignores windows, and only a replay of a single kernel can tell what it moves of each buffer";
+}
+
 BufferTraffic row_of(const BufferEvidence& buffer, const Counts& counts) {
   const Window& tile = buffer.first_tile;
   BufferTraffic row{tile.argument, tile.name, buffer.l2_read, buffer.l2_write, buffer.dram_read};
@@ -20,6 +34,7 @@ BufferTraffic row_of(const BufferEvidence& buffer, const Counts& counts) {
     row.basis = Basis::estimated;
     row.note = "it shares a 4 KiB page with another argument's data, and the counters cannot tell them apart there";
   }
+  if (tile.bytes != 0) allow_for_unseen_tma(row, buffer, counts);
   const bool is_loaded_by_tma =
       counts.find(tma_loads) > 0 && buffer.saved_by_prewarming > buffer.dram_read.value_or(0) * 1.1;
   const bool is_stored_by_tma = counts.find(tma_stores) > 0 && buffer.changed_bytes > buffer.l2_write.value_or(0);

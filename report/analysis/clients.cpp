@@ -66,7 +66,9 @@ std::vector<ClientTraffic> live_clients(const Evidence& evidence, const Traffic&
     if (const auto ecc = take_reads("ecc", evidence.best_live().mean(ecc_fills), *read)) clients.push_back(*ecc);
   }
   const std::optional<Stores> stored = evidence.live_stores();
-  if (!stored || live.dram_write.value <= stored->bytes + live.dram_write.noise) return clients;
+  // A transfer's size is exact, however much its readings vary.
+  const double noise = is_transfer(evidence.shape.kind) ? 0 : live.dram_write.noise;
+  if (!stored || live.dram_write.value <= stored->bytes + noise) return clients;
   if (stored->lacks_atomics) {
     clients[0].note = "atomics were not counted, so their writes cannot be told from earlier work's, and both are here";
     return clients;
@@ -105,6 +107,12 @@ std::vector<ClientTraffic> clients_of(const Evidence& evidence, const KernelRepo
   }
   if (!clients.empty() && uses_copy_engine(entry.kind)) clients[0].client = "copy-engine";
   return clients;
+}
+
+double others_write_backs(const KernelReport& entry) {
+  if (!is_transfer(entry.kind) || entry.cold.dram_write.value || entry.clients.empty() || !entry.live.dram_write.value)
+    return 0;
+  return *entry.live.dram_write.value - *entry.clients[0].dram_write;
 }
 
 void add_to_run_clients(std::vector<ClientTraffic>& run, const KernelReport& entry) {

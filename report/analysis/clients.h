@@ -14,4 +14,7 @@ void add_to_run_clients(std::vector<ClientTraffic>& run, const KernelReport& ent
 // With samples, the run's totals are measured. What no launch took goes to `other`.
 void add_unattributed_samples(Report& report);
 
+// What DRAM wrote during one live copy or memset beyond that transfer's own bytes. The entry must have its clients.
+double others_write_backs(const KernelReport& entry);
+
 }  // namespace dramlens::report

@@ -7,6 +7,7 @@
 
 #include "base/units.h"
 #include "report/analysis/asked_metrics.h"
+#include "report/analysis/bounds.h"
 #include "report/analysis/buffers.h"
 #include "report/analysis/clients.h"
 #include "report/analysis/ledger.h"
@@ -30,9 +31,9 @@ std::string why_not_studied(const Evidence& evidence) {
     return fmt::format("--mode {} makes no studies", evidence.mode);
   if (!shape.unstudied_reason.empty()) return shape.unstudied_reason;
   if (shape.graph != 0) return "it was measured as part of " + evidence.graph_name;
-  return is_transfer(shape.kind) && evidence.mode == "explain"
-             ? "only kernels are studied"
-             : "no counters were read for it; the notes on the run say why";
+  if (is_transfer(shape.kind) && evidence.mode == "explain") return "only kernels are studied";
+  return evidence.has_notes_on_run ? "no counters were read for it; the notes on the run say why"
+                                   : "the recording ended without a reading of its counters";
 }
 
 std::string why_not_live(const Evidence& evidence) {
@@ -159,6 +160,7 @@ KernelReport measure_entry(const Evidence& evidence) {
                      .max_ns = evidence.max_ns,
                      .live = live_traffic(evidence, sums)};
   if (shape.copy_bytes != 0) entry.name += " of " + format_bytes(static_cast<double>(shape.copy_bytes));
+  withhold_impossible_launch(entry, evidence.device);
   entry.cold = evidence.study ? evidence.study->cold : unknown_traffic(why_not_studied(evidence));
   entry.warm = evidence.study ? evidence.study->warm : entry.cold;
   entry.deferred_write = evidence.study ? evidence.study->deferred_write : entry.cold.dram_write;
@@ -170,6 +172,8 @@ KernelReport measure_entry(const Evidence& evidence) {
   entry.total_read = over_all(is_live ? entry.live.dram_read : entry.cold.dram_read, entry.launches, is_all);
   entry.total_write = over_all(is_live ? entry.live.dram_write : plus(entry.cold.dram_write, entry.deferred_write),
                                entry.launches, is_all);
+  const bool lacks_drain = !is_live && evidence.mode != "import" && !entry.deferred_write.value;
+  if (lacks_drain) entry.total_write.basis = Basis::estimated;
   return entry;
 }
 
@@ -180,8 +184,11 @@ KernelReport explain_entry(const Evidence& evidence) {
   if (evidence.live.launches != 0) entry.cold_to_live = cold_to_live_ledger(entry.cold, entry.live);
   const Traffic& usual = is_usual_live(evidence) ? entry.live : entry.cold;
   entry.flow = flow_of(evidence);
-  entry.throughput = throughput_of(evidence, plus(usual.dram_read, usual.dram_write));
+  withhold_impossible_buffers(entry);
   entry.clients = clients_of(evidence, entry);
+  Figure own_writes = usual.dram_write;
+  if (others_write_backs(entry) > 0) own_writes.value = entry.clients[0].dram_write;
+  entry.throughput = throughput_of(evidence, plus(usual.dram_read, own_writes));
   entry.counters = raw_counters(evidence);
   const bool has_own_findings =
       entry.kind == WorkKind::kernel || (entry.kind == WorkKind::graph && !evidence.has_replayed_nodes);

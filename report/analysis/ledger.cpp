@@ -181,8 +181,12 @@ Lines read_ledger(const Study& study, const Shape& shape) {
 void add_l2_writes(Lines& lines, const Study& study, double measured) {
   const MaybeBytes& deferred = study.deferred_write.value;
   if (!deferred) {
+    // What L2 has no room for cannot be waiting there.
+    const double unwritten = std::max(0.0, lines.sum() - measured);
+    const double waiting = study.l2_bytes ? std::min(unwritten, *study.l2_bytes) : unwritten;
+    lines.add_by_subtraction(Cause::merged_in_l2, waiting - unwritten);
     lines.leave_uncounted({Cause::merged_in_l2});
-    return lines.add_by_subtraction(Cause::deferred, std::min(0.0, measured - lines.sum()));
+    return lines.add_by_subtraction(Cause::deferred, -waiting);
   }
   // No counter shows merging. Each sector that changed must reach DRAM once, so it can explain no more than the rest.
   const double written = measured + *deferred;

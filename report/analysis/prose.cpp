@@ -9,6 +9,7 @@
 #include <span>
 
 #include "base/units.h"
+#include "report/analysis/clients.h"
 
 namespace dramlens::report {
 namespace {
@@ -88,6 +89,13 @@ std::vector<std::string> explain_in_words(const KernelReport& entry, const Evide
                                       tell_ledger(entry.ledger.write, entry.cold.dram_write, false), tell_live(entry)};
   if (const std::string speed = tell_speed(entry); !speed.empty())
     paragraphs.back() += (paragraphs.back().empty() ? "" : " ") + speed;
+  if (const double by_others = others_write_backs(entry);
+      by_others > 1024 && entry.live.dram_write.value < 50 * by_others) {
+    paragraphs.push_back(fmt::format(
+        "At least {} of those writes are not its own: others had left them in L2. Its total leaves them out.",
+        format_bytes(by_others)));
+  }
+  if (entry.is_withheld) paragraphs.push_back(fmt::format("Its live bytes are {}.", entry.live.dram_read.missing));
   if (evidence.is_split_by_estimate) {
     paragraphs.emplace_back(
         "Launches with these arguments differ in traffic. They are divided among their entries in the proportions that "

@@ -5,6 +5,8 @@
 #include <numeric>
 #include <span>
 
+#include "report/analysis/bounds.h"
+
 namespace dramlens::report {
 namespace {
 
@@ -187,6 +189,8 @@ std::optional<Study> Readings::study(const Observation& observation) const {
   } else {
     study.deferred_write.missing = "no drain followed the launch";
   }
+  if (l2_bytes(observation) > 0) study.l2_bytes = l2_bytes(observation);
+  withhold_impossible_drain(study);
   if (const Series* reads = series_of(cold, l2_reads); reads != nullptr && observation.method == Method::in_place) {
     study.launches_differ = !is_similar_traffic(reads->min * sector / 1.25, reads->max * sector / 1.5);
   }

@@ -40,17 +40,38 @@ bool is_plausible(int64_t nanoseconds) {
   return nanoseconds >= 0 && nanoseconds < INT64_MAX / 4;
 }
 
+// Returns the rest of the total: launches that were not timed or not kept, and samples that were lost.
+std::optional<double> reconcile(std::vector<TimelinePoint>& timeline, double TimelinePoint::*bytes,
+                                const Figure& total) {
+  if (!total.value) return std::nullopt;
+  double sum = 0;
+  for (const TimelinePoint& point : timeline) sum += point.*bytes;
+  if (sum <= *total.value + 1) return std::max(0.0, *total.value - sum);
+  // Its launches have the figures of their own shape and process. The totals are of merged entries, which know more.
+  for (TimelinePoint& point : timeline) point.*bytes *= *total.value / sum;
+  return 0;
+}
+
 }  // namespace
+
+void reconcile_timeline(Report& report) {
+  report.read_outside_timeline = reconcile(report.timeline, &TimelinePoint::dram_read, report.total_read);
+  report.written_outside_timeline = reconcile(report.timeline, &TimelinePoint::dram_write, report.total_write);
+}
 
 void RunTimeline::add(const Profile& profile, const std::vector<LaunchBytes>& bytes, bool with_buckets) {
   const bool is_sampled = with_buckets && std::ranges::any_of(profile.buckets, &Bucket::sampled);
   m_is_sampled |= is_sampled;
+  // Launches alone cross PCIe, so zeros throughout come from a chip that cannot sample it.
+  const bool has_pcie = is_sampled && std::ranges::any_of(profile.buckets, [](const Bucket& bucket) {
+                          return bucket.pcie_read > 0 || bucket.pcie_write > 0;
+                        });
   std::vector<TimelinePoint> pieces;
   for (const Bucket& bucket : profile.buckets) {
     if (!with_buckets || bucket.sampled != is_sampled) continue;
     pieces.push_back({bucket.start_ns, bucket.duration_ns, bucket.dram_read, bucket.dram_write});
-    if (is_sampled) pieces.back().pcie_read = bucket.pcie_read;
-    if (is_sampled) pieces.back().pcie_write = bucket.pcie_write;
+    if (has_pcie) pieces.back().pcie_read = bucket.pcie_read;
+    if (has_pcie) pieces.back().pcie_write = bucket.pcie_write;
   }
   for (const Launch& launch : profile.launches) {
     const auto [read, written] = bytes[launch.shape];

@@ -23,4 +23,7 @@ class RunTimeline {
   bool m_is_sampled = false;
 };
 
+// Makes the timeline and what it cannot place add up to the run's totals.
+void reconcile_timeline(Report& report);
+
 }  // namespace dramlens::report

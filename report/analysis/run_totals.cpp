@@ -41,11 +41,13 @@ void note_omissions(Report& report, const std::vector<const KernelReport*>& entr
   double transfers = 0;
   double transferred_bytes = 0;
   bool are_sizes_known = true;
+  bool any_withheld = false;
   for (const KernelReport* entry : entries) {
     const bool is_left_out = (report.total_read.value && !entry->total_read.value) ||
                              (report.total_write.value && !entry->total_write.value);
     if (!is_left_out || entry->kind == WorkKind::graph) continue;
     (is_transfer(entry->kind) ? transfers : launches) += static_cast<double>(entry->launches);
+    any_withheld |= entry->is_withheld;
     transferred_bytes += static_cast<double>(entry->launches * entry->copy_bytes);
     are_sizes_known &= !is_transfer(entry->kind) || entry->copy_bytes != 0;
   }
@@ -58,20 +60,39 @@ void note_omissions(Report& report, const std::vector<const KernelReport*>& entr
   if (!are_sizes_known || transferred_bytes > negligible_share * smaller_total) {
     parts.push_back(counted(transfers, "copy or memset", "copies or memsets"));
   }
-  if (!parts.empty()) report.totals_omit = fmt::format("{} whose bytes were never counted", fmt::join(parts, " and "));
+  if (parts.empty()) return;
+  report.totals_omit =
+      fmt::format("{} whose bytes were {}never counted", fmt::join(parts, " and "), any_withheld ? "withheld or " : "");
+}
+
+// They stay in the run's total, since most are the program's own earlier stores.
+void set_write_backs_apart(Report& report, const std::set<const KernelReport*>& in_totals) {
+  for (KernelReport& transfer : report.transfers) {
+    Figure& total = transfer.total_write;
+    const double by_others = others_write_backs(transfer) * static_cast<double>(transfer.launches);
+    if (!total.value || by_others <= 0 || !in_totals.contains(&transfer)) continue;
+    const double own = *transfer.clients[0].dram_write * static_cast<double>(transfer.launches);
+    total = {own, Basis::estimated, "", std::min(total.noise, own)};
+    transfer.total_write_by_others = by_others;
+    report.total_write_by_others = report.total_write_by_others.value_or(0) + by_others;
+  }
+  std::ranges::stable_sort(report.transfers, std::greater(), &KernelReport::total_bytes);
 }
 
 }  // namespace
 
 void add_run_totals(Report& report) {
-  report.total_read.missing = report.total_write.missing = "no launch was counted";
   const std::vector<const KernelReport*> entries = entries_to_add(report);
+  report.total_read.missing = report.total_write.missing = std::ranges::any_of(entries, &KernelReport::is_withheld)
+                                                               ? "what was counted cannot be true, and is withheld"
+                                                               : "no launch was counted";
   for (const KernelReport* entry : entries) {
     add_figure(report.total_read, entry->total_read);
     add_figure(report.total_write, entry->total_write);
     add_to_run_clients(report.clients, *entry);
   }
   note_omissions(report, entries);
+  set_write_backs_apart(report, {entries.begin(), entries.end()});
   if (report.timeline_basis == Basis::measured) add_unattributed_samples(report);
   // The samples see all work, whether or not it has an entry.
   if (report.total_read.basis == Basis::measured && report.total_write.basis == Basis::measured) {

@@ -101,6 +101,7 @@ std::vector<std::vector<Evidence>> gather_variants(const Profile& profile, const
     whole.shape.name = demangle(shape.name);
     whole.mode = profile.process.mode;
     whole.asked_metrics = metrics;
+    whole.has_notes_on_run = !profile.notices.empty() || !profile.process.complete;
     if (shape.device != 0) whole.device = profile.devices[shape.device - 1];
     if (shape.graph != 0) {
       const Shape& graph = profile.shapes[shape.graph - 1];

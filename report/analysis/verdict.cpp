@@ -31,9 +31,14 @@ std::string work_of(const Report& report) {
 std::string tell_totals(const Report& report) {
   std::vector<std::string> moved;
   if (report.total_read.value) moved.push_back("read " + format_bytes(*report.total_read.value));
-  if (report.total_write.value) moved.push_back("wrote " + format_bytes(*report.total_write.value));
-  return fmt::format("DRAM {} for {}{}.", fmt::join(moved, " and "), work_of(report),
-                     report.transfers.empty() ? "" : " and the run's copies");
+  const std::optional<double>& written = report.total_write.value;
+  const double by_others = written && report.total_write_by_others > 0.1 * *written ? *report.total_write_by_others : 0;
+  if (written) moved.push_back("wrote " + format_bytes(*written - by_others));
+  const std::string sentence = fmt::format("DRAM {} for {}{}.", fmt::join(moved, " and "), work_of(report),
+                                           report.transfers.empty() ? "" : " and the run's copies");
+  if (by_others == 0) return sentence;
+  return fmt::format("{} During those it also wrote back {} that others had left in L2.", sentence,
+                     format_bytes(by_others));
 }
 
 std::string first_sentence(const std::string& text) {
@@ -70,7 +75,8 @@ std::vector<std::string> verdict_on(const Report& report) {
   if (report.kernels.empty()) return {"No kernel was profiled."};
   const KernelReport& largest = report.kernels.front();
   if (!largest.total_read.value && !largest.total_write.value)
-    return {work_of(report) + " ran, but their DRAM bytes were not counted."};
+    return {fmt::format("{} ran, but their DRAM bytes {}.", work_of(report),
+                        largest.is_withheld ? "cannot be true as counted, and are withheld" : "were not counted")};
 
   const std::vector<std::string> names = short_names(report.kernels);
   const bool has_advice = !report.findings.empty() && report.findings.front().actionable;

@@ -7,9 +7,12 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <map>
+#include <set>
 #include <span>
 
 #include "config/options/name_filter.h"
+#include "profile/demangle.h"
 #include "report/budget/sizes.h"
 #include "report/import/input_text.h"
 
@@ -18,9 +21,15 @@ namespace {
 
 constexpr auto limit_keys =
     std::to_array<std::string_view>({"max_read", "max_write", "max_read_increase", "max_write_increase"});
+constexpr auto run_keys = std::to_array<std::string_view>(
+    {"max_read", "max_write", "max_read_increase", "max_write_increase", "max_unlisted_launches", "max_copied"});
 constexpr auto kernel_keys =
     std::to_array<std::string_view>({"name", "grid", "block", "traffic", "max_read", "max_write", "max_read_increase",
-                                     "max_write_increase", "expect_read", "expect_write"});
+                                     "max_write_increase", "max_launches", "expect_read", "expect_write"});
+constexpr auto work_keys =
+    std::to_array<std::pair<std::string_view, Quantity>>({{"max_launches", Quantity::launches},
+                                                          {"max_unlisted_launches", Quantity::unlisted_launches},
+                                                          {"max_copied", Quantity::copied_bytes}});
 constexpr auto top_keys = std::to_array<std::string_view>({"baseline", "run", "kernel"});
 
 class BudgetParser {
@@ -36,7 +45,7 @@ class BudgetParser {
       budget.baseline = m_file.parent_path() / text_of(*baseline, "baseline");
     if (const toml::node* run = root.get("run")) {
       if (!run->is_table()) fail(*run, "write [run] once, with single brackets.");
-      check_keys(*run->as_table(), limit_keys);
+      check_keys(*run->as_table(), run_keys);
       budget.run_limits = limits_of(*run->as_table());
     }
     if (const toml::node* kernels = root.get("kernel")) {
@@ -96,6 +105,12 @@ class BudgetParser {
     }
   }
 
+  double count_of(const toml::node& node, std::string_view key) const {
+    const std::optional<uint64_t> count = node.is_number() ? node.value<uint64_t>() : std::nullopt;
+    if (!count) fail(node, fmt::format("{} needs a whole number without quotes, like 1000.", key));
+    return static_cast<double>(*count);
+  }
+
   std::optional<double> percentage_of(const toml::node& node, std::string_view key) const {
     // 5 could be bytes, percent or a factor.
     if (node.is_number() && node.value<double>() != 0.0) {
@@ -119,8 +134,14 @@ class BudgetParser {
       limit.line = node->source().begin.line;
       const std::optional<double> fraction = limit.over_baseline ? percentage_of(*node, key) : std::nullopt;
       limit.fraction = fraction.value_or(0);
-      limit.bytes = fraction ? 0 : size_of(*node, key);
+      limit.amount = fraction ? 0 : size_of(*node, key);
       limits.push_back(limit);
+    }
+    for (const auto& [key, quantity] : work_keys) {
+      const toml::node* node = table.get(key);
+      if (node == nullptr) continue;
+      const double amount = quantity == Quantity::copied_bytes ? size_of(*node, key) : count_of(*node, key);
+      limits.push_back({.quantity = quantity, .amount = amount, .line = node->source().begin.line});
     }
     return limits;
   }
@@ -184,16 +205,36 @@ Budget read_budget(const std::filesystem::path& file) {
   }
 }
 
-std::vector<Expectation> expectations_of(const Budget& budget) {
-  std::vector<Expectation> expectations;
+Expectations expectations_of(const Budget& budget) {
+  // Plain names are looked up, since a budget may have thousands. Where several match, the last in the file counts.
+  std::vector<Expectation> declared;
+  std::multimap<std::string, size_t> by_name;
+  std::vector<std::pair<config::NameFilter, size_t>> patterns;
   for (const KernelBudget& kernel : budget.kernels) {
     if (!kernel.expect_read && !kernel.expect_write) continue;
-    const auto matches = [filter = config::NameFilter(kernel.name)](const std::string& name) {
-      return filter.matches(name);
-    };
-    expectations.push_back({matches, kernel.expect_read, kernel.expect_write});
+    if (kernel.name.starts_with("regex:")) {
+      patterns.emplace_back(config::NameFilter(kernel.name), declared.size());
+    } else {
+      by_name.emplace(kernel.name, declared.size());
+    }
+    declared.push_back({kernel.expect_read, kernel.expect_write});
   }
-  return expectations;
+  if (declared.empty()) return {};
+  return [declared, by_name, patterns](const std::string& name) {
+    std::set<size_t> matching;
+    for (const std::string& spelling : {name, function_name(name)}) {
+      for (auto [found, end] = by_name.equal_range(spelling); found != end; ++found) matching.insert(found->second);
+    }
+    for (const auto& [filter, index] : patterns) {
+      if (filter.matches(name)) matching.insert(index);
+    }
+    Expectation expectation;
+    for (const size_t index : matching) {
+      if (declared[index].read) expectation.read = declared[index].read;
+      if (declared[index].write) expectation.write = declared[index].write;
+    }
+    return expectation;
+  };
 }
 
 }  // namespace dramlens::report

@@ -18,10 +18,18 @@ struct BudgetError : std::runtime_error {
 
 enum class Direction { read, write };
 
+enum class Quantity {
+  dram_bytes,
+  launches,           // of all that a [[kernel]] selects
+  unlisted_launches,  // of kernels that no [[kernel]] selects
+  copied_bytes,       // the sizes of all copies and memsets
+};
+
 struct Limit {
+  Quantity quantity = Quantity::dram_bytes;
   Direction direction = Direction::read;
-  bool over_baseline = false;  // the limit is the baseline's figure plus `bytes` and `fraction` of it
-  double bytes = 0;
+  bool over_baseline = false;  // the limit is the baseline's figure plus `amount` and `fraction` of it
+  double amount = 0;
   double fraction = 0;
   size_t line = 0;
 };
@@ -31,7 +39,7 @@ struct KernelBudget {
   std::optional<Dim3> grid;
   std::optional<Dim3> block;
   bool live = false;
-  std::vector<Limit> limits;  // on one launch
+  std::vector<Limit> limits;  // those on bytes hold for one launch
   std::optional<double> expect_read;
   std::optional<double> expect_write;
   size_t line = 0;
@@ -46,7 +54,7 @@ struct Budget {
 
 Budget read_budget(const std::filesystem::path& file);
 
-std::vector<Expectation> expectations_of(const Budget& budget);
+Expectations expectations_of(const Budget& budget);
 
 // The text of a budget that `report` meets with `headroom` (0.05 for 5%) to spare. Throws if nothing was measured.
 std::string starting_budget(const Report& report, double headroom);

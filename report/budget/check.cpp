@@ -5,6 +5,8 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
+#include <tuple>
 
 #include "config/options/name_filter.h"
 #include "profile/demangle.h"
@@ -22,6 +24,7 @@ std::string reason_missing(const Figure& figure) {
 // `baseline` is empty when the baseline has no such kernel.
 void judge(LimitResult& result, const Limit& limit, const Figure& measured, const std::optional<Figure>& baseline) {
   result.line = limit.line;
+  result.quantity = limit.quantity;
   result.direction = limit.direction;
   result.measured = measured;
   if (!measured.value) {
@@ -31,7 +34,7 @@ void judge(LimitResult& result, const Limit& limit, const Figure& measured, cons
   } else if (limit.over_baseline && !baseline->value) {
     result.reason = "not measured in the baseline: " + reason_missing(*baseline);
   } else {
-    result.allowed = limit.bytes + (limit.over_baseline ? std::max(*baseline->value, 0.0) * (1 + limit.fraction) : 0);
+    result.allowed = limit.amount + (limit.over_baseline ? std::max(*baseline->value, 0.0) * (1 + limit.fraction) : 0);
     if (limit.over_baseline) result.measured.noise += baseline->noise;
     result.standing = *measured.value > *result.allowed + result.measured.noise ? Standing::over : Standing::within;
   }
@@ -43,11 +46,13 @@ class Checker {
       : m_report(report),
         m_baseline(baseline),
         m_labels(entry_labels(report.kernels)),
-        m_partners(report.kernels.size()) {
+        m_partners(report.kernels.size()),
+        m_is_listed(report.kernels.size()) {
     for (size_t i = 0; i < report.kernels.size(); ++i) {
       const std::string& name = report.kernels[i].name;
-      m_by_name[name].push_back(i);
-      if (const std::string function = function_name(name); function != name) m_by_name[function].push_back(i);
+      m_names.insert(name);
+      index_under(name, i);
+      if (const std::string function = function_name(name); function != name) index_under(function, i);
     }
     if (baseline == nullptr) return;
     for (const Match& match : match_entries(baseline->kernels, report.kernels)) {
@@ -55,18 +60,26 @@ class Checker {
     }
   }
 
+  // After all of check_kernels, which finds the kernels that are listed.
   void check_run(const Limit& limit, std::vector<LimitResult>& results) const {
+    LimitResult& result = results.emplace_back(LimitResult{.subject = "whole run"});
+    if (limit.quantity == Quantity::copied_bytes) return judge(result, limit, copied_bytes(m_report), std::nullopt);
+    if (limit.quantity == Quantity::unlisted_launches) {
+      std::vector<size_t> unlisted;
+      for (size_t i = 0; i < m_is_listed.size(); ++i) {
+        if (!m_is_listed[i]) unlisted.push_back(i);
+      }
+      return check_launches(limit, unlisted, result);
+    }
     const auto total = [&](const Report& run) {
       const Traffic totals = whole_totals(run);
       return limit.direction == Direction::read ? totals.dram_read : totals.dram_write;
     };
-    LimitResult& result = results.emplace_back();
-    result.subject = "whole run";
     result.live = true;
     judge(result, limit, total(m_report), m_baseline != nullptr ? std::optional(total(*m_baseline)) : std::nullopt);
   }
 
-  void check_kernels(const KernelBudget& budget, std::vector<LimitResult>& results) const {
+  void check_kernels(const KernelBudget& budget, std::vector<LimitResult>& results) {
     const std::vector<size_t> selected = select(budget);
     if (selected.empty()) {
       const char* reason =
@@ -74,7 +87,9 @@ class Checker {
       results.push_back({.line = budget.line, .subject = budget.name, .reason = reason});
     }
     for (const size_t i : selected) {
+      m_is_listed[i] = true;
       for (const Limit& limit : budget.limits) {
+        if (limit.quantity != Quantity::dram_bytes) continue;
         const KernelReport& kernel = m_report.kernels[i];
         std::optional<Figure> baseline;
         if (m_partners[i] != nullptr) baseline = budgeted_figure(*m_partners[i], limit.direction, budget.live);
@@ -85,32 +100,65 @@ class Checker {
         }
       }
     }
+    for (const Limit& limit : budget.limits) {
+      if (limit.quantity == Quantity::launches && !selected.empty())
+        check_launches(limit, selected, results.emplace_back());
+    }
   }
 
  private:
-  std::vector<size_t> select(const KernelBudget& budget) const {
-    // Plain names are looked up: a written budget has one for each of perhaps thousands of kernels.
-    std::vector<size_t> selected;
-    if (budget.name.starts_with("regex:")) {
-      const config::NameFilter filter(budget.name);
-      for (size_t i = 0; i < m_report.kernels.size(); ++i) {
-        if (filter.matches(m_report.kernels[i].name)) selected.push_back(i);
-      }
-    } else if (const auto found = m_by_name.find(budget.name); found != m_by_name.end()) {
-      selected = found->second;
+  using Selector = std::tuple<std::string, std::optional<Dim3>, std::optional<Dim3>>;  // name, grid, block
+
+  // Everything is looked up: a written budget has a [[kernel]] for each of perhaps thousands of names or shapes.
+  void index_under(const std::string& name, size_t entry) {
+    const KernelReport& kernel = m_report.kernels[entry];
+    for (const auto& grid : {std::optional<Dim3>(), std::optional(kernel.grid)}) {
+      for (const auto& block : {std::optional<Dim3>(), std::optional(kernel.block)})
+        m_index[{name, grid, block}].push_back(entry);
     }
-    std::erase_if(selected, [&](size_t i) {
-      const KernelReport& kernel = m_report.kernels[i];
-      return kernel.grid != budget.grid.value_or(kernel.grid) || kernel.block != budget.block.value_or(kernel.block);
-    });
+  }
+
+  std::vector<size_t> look_up(const std::string& name, const KernelBudget& budget) const {
+    const auto found = m_index.find({name, budget.grid, budget.block});
+    return found != m_index.end() ? found->second : std::vector<size_t>();
+  }
+
+  std::vector<size_t> select(const KernelBudget& budget) {
+    if (!budget.name.starts_with("regex:")) return look_up(budget.name, budget);
+    const auto [matching, is_new] = m_names_by_pattern.try_emplace(budget.name);
+    if (is_new) {
+      const config::NameFilter filter(budget.name);
+      std::ranges::copy_if(m_names, std::back_inserter(matching->second),
+                           [&](const std::string& name) { return filter.matches(name); });
+    }
+    std::vector<size_t> selected;
+    for (const std::string& name : matching->second) {
+      std::ranges::copy_if(look_up(name, budget), std::back_inserter(selected),
+                           [&](size_t i) { return m_report.kernels[i].name == name; });
+    }
+    std::ranges::sort(selected);
     return selected;
+  }
+
+  void check_launches(const Limit& limit, const std::vector<size_t>& entries, LimitResult& result) const {
+    double launches = 0;
+    for (const size_t i : entries) launches += static_cast<double>(m_report.kernels[i].launches);
+    if (!entries.empty()) {
+      result.name = m_report.kernels[entries[0]].name;
+      result.subject = m_labels[entries[0]];
+      if (entries.size() > 1) result.subject += fmt::format(" and {} more", entries.size() - 1);
+    }
+    judge(result, limit, {launches}, std::nullopt);
   }
 
   const Report& m_report;
   const Report* m_baseline;
   std::vector<std::string> m_labels;
   std::vector<const KernelReport*> m_partners;
-  std::map<std::string, std::vector<size_t>> m_by_name;
+  std::vector<bool> m_is_listed;
+  std::set<std::string> m_names;
+  std::map<Selector, std::vector<size_t>> m_index;
+  std::map<std::string, std::vector<std::string>> m_names_by_pattern;
 };
 
 void require_limits(const Budget& budget, bool has_baseline) {
@@ -151,12 +199,23 @@ Figure budgeted_figure(const KernelReport& kernel, Direction direction, bool liv
   return live ? undisturbed_live(kernel).dram_write : cold_written(kernel);
 }
 
+Figure copied_bytes(const Report& report) {
+  double bytes = 0;
+  for (const KernelReport& transfer : report.transfers) {
+    if (transfer.copy_bytes == 0) return {.missing = "the run has copies or memsets whose sizes were not recorded"};
+    bytes += static_cast<double>(transfer.launches) * static_cast<double>(transfer.copy_bytes);
+  }
+  return {bytes};
+}
+
 CheckResult check_budget(const Budget& budget, const Report& report, const Report* baseline) {
   require_limits(budget, baseline != nullptr);
   CheckResult result{budget.file};
-  const Checker checker(report, baseline);
+  Checker checker(report, baseline);
+  std::vector<LimitResult> of_kernels;
+  for (const KernelBudget& kernel : budget.kernels) checker.check_kernels(kernel, of_kernels);
   for (const Limit& limit : budget.run_limits) checker.check_run(limit, result.limits);
-  for (const KernelBudget& kernel : budget.kernels) checker.check_kernels(kernel, result.limits);
+  std::ranges::move(of_kernels, std::back_inserter(result.limits));
   require_whole(report, "whole run", result.limits);
   if (baseline != nullptr) require_whole(*baseline, "baseline", result.limits);
   return result;

@@ -19,7 +19,8 @@ struct LimitResult {
   size_t line = 0;
   std::string subject;  // a short label; "whole run" for a limit in [run]
   std::string name;     // the kernel's full name, if there is one
-  std::optional<Direction> direction;
+  std::optional<Quantity> quantity;
+  Direction direction = Direction::read;  // of DRAM bytes
   bool live = false;
   Figure measured;  // its noise includes the baseline's
   std::optional<double> allowed;
@@ -34,6 +35,9 @@ struct CheckResult {
 };
 
 Figure budgeted_figure(const KernelReport& kernel, Direction direction, bool live);
+
+// The sizes of the run's copies and memsets together.
+Figure copied_bytes(const Report& report);
 
 // `baseline` may be null. Throws if the budget has no limit, or needs a baseline and has none.
 CheckResult check_budget(const Budget& budget, const Report& report, const Report* baseline);

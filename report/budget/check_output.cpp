@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "base/units.h"
 #include "report/budget/check.h"
 #include "report/render/json_model.h"
 #include "report/render/text_parts.h"
@@ -15,13 +16,24 @@ const char* standing_name(Standing standing) {
 }
 
 const char* figure_name(const LimitResult& limit) {
-  if (!limit.direction) return "";
-  return *limit.direction == Direction::read ? "read" : "write";
+  if (!limit.quantity) return "";
+  switch (*limit.quantity) {
+    case Quantity::launches: return "launches";
+    case Quantity::unlisted_launches: return "unlisted-launches";
+    case Quantity::copied_bytes: return "copied";
+    case Quantity::dram_bytes: break;
+  }
+  return limit.direction == Direction::read ? "read" : "write";
+}
+
+bool is_count(const LimitResult& limit) {
+  return limit.quantity == Quantity::launches || limit.quantity == Quantity::unlisted_launches;
 }
 
 std::string remark(const LimitResult& limit) {
   const double excess = *limit.measured.value - *limit.allowed;
   if (excess <= 0) return {};
+  if (is_count(limit)) return "+" + format_count(excess);
   return signed_bytes_text(excess) + (limit.standing == Standing::within ? ", within noise" : "");
 }
 
@@ -31,9 +43,9 @@ Json limit_json(const LimitResult& limit) {
   if (limit.line != 0) json["line"] = limit.line;
   json["subject"] = limit.subject;
   if (!limit.name.empty()) json["name"] = limit.name;
-  if (limit.direction) {
+  if (limit.quantity) {
     json["figure"] = figure_name(limit);
-    json["traffic"] = limit.live ? "live" : "cold";
+    if (limit.quantity == Quantity::dram_bytes) json["traffic"] = limit.live ? "live" : "cold";
     put_figure(json, "measured", limit.measured);
   }
   if (limit.allowed) json["limit"] = json_number(*limit.allowed);
@@ -56,14 +68,15 @@ void render_check_text(const CheckResult& result, std::ostream& out, const TextS
     if (limit.standing == Standing::unchecked) {
       const std::string place = limit.line == 0 ? "" : fmt::format("{}, line {}: ", result.file, limit.line);
       problems +=
-          wrap(fmt::format("{}{}{}{}: {}", place, limit.subject, limit.direction ? " " : "", figure, limit.reason),
+          wrap(fmt::format("{}{}{}{}: {}", place, limit.subject, limit.quantity ? " " : "", figure, limit.reason),
                "UNCHECKED ", style.width);
       continue;
     }
     const bool over = limit.standing == Standing::over;
     table.add({over ? "OVER" : "ok", std::to_string(limit.line),
                elide(limit.subject, std::max<size_t>(style.width - figures_width, 20)), figure,
-               bytes_text(limit.measured), bytes_text(limit.allowed), remark(limit)},
+               is_count(limit) ? format_count(*limit.measured.value) : bytes_text(limit.measured),
+               is_count(limit) ? format_count(*limit.allowed) : bytes_text(limit.allowed), remark(limit)},
               over ? Ink::red : Ink::plain);
   }
   if (counts[0] + counts[1] > 0) out << table.render(0, style);

@@ -58,37 +58,55 @@ std::string limits_text(const std::vector<const KernelReport*>& entries, double 
   return live && !text.empty() ? "traffic = \"live\"\n" + text : text;
 }
 
+std::string launches_text(const std::vector<const KernelReport*>& entries, double headroom) {
+  uint64_t launches = 0;
+  for (const KernelReport* entry : entries) launches += entry->launches;
+  return fmt::format("max_launches = {}\n", launches + static_cast<uint64_t>(headroom * static_cast<double>(launches)));
+}
+
+// Counts and sizes are exact in every mode. A run's DRAM totals are not, so they would fail by chance.
+std::string run_text(const Report& report, double headroom) {
+  std::string text = "\n[run]\nmax_unlisted_launches = 0\n";
+  const bool is_imported = !report.processes.empty() && report.processes.front().process.mode == "import";
+  if (const auto copied = copied_bytes(report).value; copied && !is_imported) {
+    text += fmt::format("max_copied = {}\n", toml_size(*copied * (1 + headroom)));
+  }
+  return text;
+}
+
 }  // namespace
 
 std::string starting_budget(const Report& report, double headroom) {
   // Sorted by name, so that a budget written again differs only where the program does.
   std::map<std::tuple<std::string, Dim3, Dim3>, std::vector<const KernelReport*>> shapes;
+  std::map<std::string, std::vector<const KernelReport*>> entries_by_name;
   std::map<std::string, std::set<std::string>> names_by_function;
   for (const KernelReport& entry : report.kernels) {
     shapes[{entry.name, entry.grid, entry.block}].push_back(&entry);
+    entries_by_name[entry.name].push_back(&entry);
     names_by_function[function_name(entry.name)].insert(entry.name);
   }
   std::map<std::string, size_t> shapes_by_name;
   for (const auto& [shape, entries] : shapes) ++shapes_by_name[std::get<0>(shape)];
 
   std::string text =
-      fmt::format("# DRAM bytes a launch, deferred writes included: as measured, plus {}.\n", format_percent(headroom));
+      fmt::format("# As measured, plus {}. A kernel's DRAM bytes are for one launch, deferred writes included.\n",
+                  format_percent(headroom));
+  text += run_text(report, headroom);
   bool any_limit = false;
   for (const auto& [shape, entries] : shapes) {
     const auto& [name, grid, block] = shape;
     const std::string function = function_name(name);
     const bool function_suffices = !function.empty() && names_by_function[function].size() == 1;
     const std::string limits = limits_text(entries, headroom);
-    if (limits.empty()) {
-      text += fmt::format("\n# Not measured: {}\n", terminal_safe(name));
-      continue;
-    }
-    any_limit = true;
+    any_limit |= !limits.empty();
     text += fmt::format("\n[[kernel]]\nname = {}\n", toml_name(function_suffices ? function : name));
-    if (shapes_by_name[name] > 1 && grid[0] != 0 && block[0] != 0) {
+    const bool has_own_shape = shapes_by_name[name] > 1 && grid[0] != 0 && block[0] != 0;
+    if (has_own_shape) {
       text += fmt::format("grid = [{}]\nblock = [{}]\n", fmt::join(grid, ", "), fmt::join(block, ", "));
     }
-    text += limits;
+    text += limits.empty() ? "# Its bytes were not measured.\n" : limits;
+    text += launches_text(has_own_shape ? entries : entries_by_name[name], headroom);
   }
   if (!any_limit)
     throw BudgetError("no kernel's DRAM bytes were measured in this profile, so there is nothing to budget.");

@@ -30,12 +30,21 @@ std::optional<Finding> rules::deferred_writeback(const Subject& subject) {
   if (const auto live = subject.evidence.live_stores(); live && !is_cold) stored = live->bytes;
   const std::optional<double>& written = (is_cold ? entry.cold : entry.live).dram_write.value;
   if (!stored || !written || *stored < 1024 || *written > *stored / 2) return std::nullopt;
+  // Each cold launch starts with an empty L2. Live ones share it, and may overwrite each other's stores.
+  const auto l2_bytes = static_cast<double>(subject.evidence.device.l2_bytes);
+  const double unwritten = subject.over_the_run(*stored - *written);
+  const double room = is_cold ? subject.over_the_run(l2_bytes) : l2_bytes;
+  const bool fits = l2_bytes == 0 || unwritten <= room;
   return Finding{
       "deferred-writeback",
       fmt::format("A launch stores {}, but DRAM counted {} written: the rest was still in L2 when it ended, or "
                   "was stored to the same place twice. {}",
                   format_bytes(*stored), format_bytes(*written), why_it_varies),
-      next_step, false, subject.over_the_run(*stored - *written)};
+      fits ? next_step
+           : fmt::format("Nothing needs changing: L2 merges repeated stores, and no more than its {} can be waiting to "
+                         "reach DRAM.",
+                         format_bytes(l2_bytes)),
+      false, fits ? unwritten : room};
 }
 
 }  // namespace dramlens::report

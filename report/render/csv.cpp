@@ -77,6 +77,7 @@ Row row_of(const KernelReport& kernel, const std::string& short_name) {
   row.add("nvtx", text_cell(fmt::format("{}", fmt::join(ranges, " | "))));
   row.add("call_site", text_cell(kernel.call_site));
   row.add("gpu", text_cell(kernel.gpu));
+  row.add("total_write_by_others", number_cell(kernel.total_write_by_others));
   return row;
 }
 

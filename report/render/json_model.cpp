@@ -269,6 +269,7 @@ Json kernel_json(const KernelReport& kernel, const std::string& short_name) {
   json["max_ns"] = kernel.max_ns;
   put_figure(json, "total_read", kernel.total_read);
   put_figure(json, "total_write", kernel.total_write);
+  put_known(json, "total_write_by_others", kernel.total_write_by_others);
   json["live"] = traffic_json(kernel.live);
   json["cold"] = traffic_json(kernel.cold);
   put_figure(json["cold"], "dram_write_deferred", kernel.deferred_write);
@@ -299,6 +300,7 @@ Json run_json(const Report& report) {
   json["findings"] = array_of(report.findings, finding_json);
   put_figure(json, "total_read", report.total_read);
   put_figure(json, "total_write", report.total_write);
+  put_known(json, "total_write_by_others", report.total_write_by_others);
   if (!report.totals_omit.empty()) json["totals_omit"] = report.totals_omit;
   put_figure(json, "background_bytes_per_second", report.background_bytes_per_second);
   put_figure(json, "peak_bytes_per_second", report.peak_bytes_per_second);
@@ -309,6 +311,8 @@ Json run_json(const Report& report) {
   json["missing_ranks"] = report.missing_ranks;
   json["timeline_basis"] = to_string(report.timeline_basis);
   json["timeline"] = array_of(report.timeline, point_json);
+  put_known(json, "read_outside_timeline", report.read_outside_timeline);
+  put_known(json, "written_outside_timeline", report.written_outside_timeline);
   return json;
 }
 

@@ -36,6 +36,10 @@ class TextReport {
     if (!m_report.transfers.empty()) {
       heading("Copies and memsets");
       m_out << totals_table("transfer", m_report.transfers, entry_labels(m_report.transfers), most_kernels, m_style);
+      if (const auto& by_others = m_report.total_write_by_others) {
+        paragraph(
+            fmt::format("During them, DRAM also wrote back ~{} that others had left in L2.", format_bytes(*by_others)));
+      }
     }
     for (size_t i = 0; i < std::min(most_kernels, m_labels.size()); ++i) write_kernel(m_report.kernels[i], m_labels[i]);
     write_processes(most_kernels);

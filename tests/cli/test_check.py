@@ -85,7 +85,7 @@ def test_a_written_budget_passes_its_run_and_fails_a_worse_one(record, dramlens,
     record("worse", GATHER | {"loaded": 4.5 * MB}, odd)
     dramlens("check", "good", "--write-budget", "budget.toml", "--headroom", "10%")
     assert 'max_read = "4.40 MB"' in (tmp_path / "budget.toml").read_text()
-    assert "4 within budget" in dramlens("check", "good", "--budget", "budget.toml").stdout
+    assert "8 within budget" in dramlens("check", "good", "--budget", "budget.toml").stdout
     assert "1 over" in dramlens("check", "worse", "--budget", "budget.toml", status=1).stdout
 
 

@@ -138,7 +138,7 @@ def test_a_damaged_rank_is_named_and_the_others_are_reported(record, report):
         (["out", "-k", "regex:("], "("),
         (["out", "--format", "pdf"], "html,text,json,csv,trace"),
         (["out", "-o", "nowhere/report.html"], "cannot write nowhere/report.html"),
-        (["out", "-o", "out/run/rank0.dramlens"], "name of a profile"),
+        (["out", "-o", "out/run/rank1.dramlens"], "name of a profile"),
         (["out", "--format", "json", "-o", "/dev/full"], "No space left"),
     ],
 )

@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from bounds import broken_bounds
 from jobs import DRAMLENS
 
 Entry = dict[str, Any]  # an element of the JSON report's `kernels`
@@ -53,6 +54,8 @@ class Run:
     @cached_property
     def report(self) -> dict[str, Any]:
         report: dict[str, Any] = json.loads(self.render("json"))
+        broken = broken_bounds(report)
+        assert not broken, f"{self.name}: {broken}"
         return report
 
     def notices(self) -> list[str]:

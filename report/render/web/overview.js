@@ -1,13 +1,13 @@
 // The first page: what matters most, then every kernel.
 import { clientBars } from "./clients.js";
 import { isTransfer } from "./data.js";
-import { card, emptyNote, h, notice, prose, sideBySide, stat } from "./dom.js";
+import { card, emptyNote, footnote, h, notice, prose, sideBySide, stat } from "./dom.js";
 import { topFindings } from "./findings.js";
 import { counted, formatRanges } from "./format.js";
 import { entryColumns, kernelTable } from "./kernel_table.js";
 import { rooflineCards } from "./roofline.js";
 import { Table } from "./table.js";
-import { figure, term } from "./terms.js";
+import { amount, figure, term } from "./terms.js";
 import { timelineCard } from "./timeline.js";
 
 /** @param {Run} run */
@@ -53,6 +53,12 @@ function totalsCard(run) {
 }
 
 /** @param {Run} run */
+function writeBacksNote({ total_write_by_others: bytes }) {
+  if (bytes === undefined) return null;
+  return footnote("During them, DRAM also wrote back ", amount(bytes, "estimated"), " that others had left in L2.");
+}
+
+/** @param {Run} run */
 export function overviewView(run) {
   const kernels = run.rows.filter((row) => !isTransfer(row));
   const transfers = run.rows.filter(isTransfer);
@@ -80,6 +86,11 @@ export function overviewView(run) {
     ),
     sideBySide(...rooflineCards(run, kernels), lead !== timeline && timeline),
     transfers.length > 0 &&
-      card("Copies and memsets", null, new Table(entryColumns("Transfer", transfers), 8).show(transfers)),
+      card(
+        "Copies and memsets",
+        null,
+        new Table(entryColumns("Transfer", transfers), 8).show(transfers),
+        writeBacksNote(run),
+      ),
   ];
 }

@@ -1,7 +1,7 @@
 import { axes, chartHeight, plotArea, roundStep, steps } from "./axes.js";
 import { largest } from "./data.js";
 import { card, fill, footnote, h, legend, responsive, svg } from "./dom.js";
-import { formatDuration, formatRate, prefixed, scaled, timeUnits } from "./format.js";
+import { formatBytes, formatDuration, formatRate, prefixed, scaled, timeUnits } from "./format.js";
 import { checkBox } from "./table.js";
 import { basisMark, term } from "./terms.js";
 
@@ -104,6 +104,13 @@ function drawTimeline(points, pcie, readout, width) {
 }
 
 /** @param {Run} run */
+function outsideNote(run) {
+  const bytes = (run.read_outside_timeline ?? 0) + (run.written_outside_timeline ?? 0);
+  if (bytes <= 0.001 * ((run.total_read ?? 0) + (run.total_write ?? 0))) return null;
+  return footnote(`Not drawn: ${formatBytes(bytes)} whose place in time was not recorded.`);
+}
+
+/** @param {Run} run */
 export function timelineCard(run) {
   if (run.timeline.length === 0) return null;
   const frame = h("div");
@@ -128,6 +135,7 @@ export function timelineCard(run) {
     ["DRAM bytes a second, ", term(run.timeline_basis, run.timeline_basis), basisMark(run.timeline_basis)],
     frame,
     key,
+    outsideNote(run),
     run.processes.some((process) => process.mode !== "sample") &&
       footnote("The time includes the profiler's own pauses, so an unprofiled run's rates are higher."),
   );

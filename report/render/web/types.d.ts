@@ -210,6 +210,9 @@ type Run = Figures<
   missing_ranks: number[];
   timeline: TimelinePoint[];
   timeline_basis: Basis;
+  read_outside_timeline?: number;
+  written_outside_timeline?: number;
+  total_write_by_others?: number;
   entries_per_block: number;
   rows: Row[];
 };

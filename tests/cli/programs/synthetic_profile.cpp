@@ -1,8 +1,9 @@
 // synthetic_profile FILE < PLAN: writes the profile of a made-up run, so that tests know every figure by arithmetic.
 //
 // PLAN is JSON: {kernels: [{name, loaded, stored, stride, launches, ns, grid, nvtx, studied}], command, rank,
-// world_size, complete, single_launches, jitter}. A kernel loads `loaded` bytes and reads `stride` times as many from
-// DRAM. What it stores reaches DRAM in the drain, or in a live launch. Each reading is off by at most `jitter` of it.
+// world_size, complete, start_unix_ns, single_launches, jitter}. A kernel loads `loaded` bytes and reads `stride` times
+// as many from DRAM. What it stores reaches DRAM in the drain, or in a live launch. Each reading is off by at most
+// `jitter` of it.
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -84,7 +85,8 @@ class Builder {
     process = {.tool_version = DRAMLENS_VERSION, .mode = "explain", .run_id = "synthetic", .host = "synthetic"};
     process.command = raw_text(plan, "command");
     process.complete = plan.value("complete", true);
-    process.start_unix_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+    const std::chrono::nanoseconds now = std::chrono::system_clock::now().time_since_epoch();
+    process.start_unix_ns = plan.value("start_unix_ns", now.count());
     if (plan.contains("rank")) {
       process.rank = plan.at("rank").get<int>();
       process.world_size = plan.at("world_size").get<int>();

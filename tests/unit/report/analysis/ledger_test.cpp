@@ -43,8 +43,10 @@ TEST(Ledger, MergingCannotExplainSectorsThatChanged) {
 }
 
 TEST(Ledger, ALedgerStartsFromWhatTheUserExpects) {
-  const Expectation expectation{[](const std::string& name) { return name == "stream"; }, 5 * mb, std::nullopt};
-  const Report report = analyze_profiles({streaming(8 * mb, 4 * mb)}, {.expectations = {expectation}});
+  const auto expectations = [](const std::string& name) {
+    return name == "stream" ? Expectation{.read = 5 * mb} : Expectation();
+  };
+  const Report report = analyze_profiles({streaming(8 * mb, 4 * mb)}, {.expectations = expectations});
   const Ledger& ledger = only_kernel(report, "stream").ledger;
   EXPECT_EQ(line_bytes(ledger.read, "expected"), 5 * mb);
   EXPECT_EQ(line_bytes(ledger.read, "beyond-expected"), 3 * mb);

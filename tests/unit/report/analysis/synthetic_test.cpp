@@ -175,6 +175,32 @@ TEST(SyntheticRun, WhatWasNotCountedIsAbsentWithAReason) {
   EXPECT_TRUE(kernel.ledger.read.empty() && kernel.clients.empty() && kernel.findings.empty());
 }
 
+TEST(SyntheticRun, AKernelPointsToNotesOnlyIfThereAreSome) {
+  SyntheticProfile profile;
+  profile.add_shape({.name = "timed only"});
+  const auto points_to_notes = [&] {
+    return contains(analyze_profiles({profile}).kernels.at(0).study_reason, "notes");
+  };
+  EXPECT_FALSE(points_to_notes());
+  profile.notices = {{"counters-busy", "Another tool holds the counters."}};
+  EXPECT_TRUE(points_to_notes());
+}
+
+TEST(SyntheticRun, PcieThatWasNotSampledIsAbsent) {
+  const auto pcie_written = [](double pcie_bytes_read) {
+    SyntheticProfile profile;
+    profile.buckets = {{.device = 1,
+                        .duration_ns = 1000,
+                        .sampled = true,
+                        .dram_read = mb,
+                        .pcie_read = pcie_bytes_read,
+                        .pcie_write = 0}};
+    return analyze_profiles({profile}).timeline.at(0).pcie_write;
+  };
+  EXPECT_EQ(pcie_written(0), std::nullopt);
+  EXPECT_EQ(pcie_written(512), 0);
+}
+
 // Beside a kernel that reads and writes 10 MB over the run.
 Report with_uncounted(const Shape& shape) {
   SyntheticProfile profile;

@@ -3,6 +3,7 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
+#include <ctime>
 #include <fstream>
 
 #include "tests/unit/report/render/synthetic_report.h"
@@ -102,7 +103,8 @@ TEST(Check, ATotalThatLeavesWorkOutIsNotChecked) {
 TEST(BudgetFile, MistakesGetTheirLine) {
   for (const char* mistake :
        {"max_reads = 1", "max_read = 4 KiB", "max_read = '4 KiX'", "max_read = true", "max_read = -1", "max_read = nan",
-        "max_read_increase = 5", "traffic = 'hot'", "grid = [1, 2, 3, 4]", "name = 'b'"}) {
+        "max_read_increase = 5", "traffic = 'hot'", "grid = [1, 2, 3, 4]", "max_launches = -1", "max_launches = 1.5",
+        "max_copied = 1", "name = 'b'"}) {
     EXPECT_THAT(
         [&] { budget_from(std::string("# a comment\n[[kernel]]\nname = 'a'\n") + mistake + "\nmax_write = 1\n"); },
         testing::ThrowsMessage<BudgetError>(HasSubstr(", line 4: ")))
@@ -115,11 +117,15 @@ TEST(BudgetFile, MistakesGetTheirLine) {
 TEST(BudgetFile, DeclaresExpectedBytes) {
   const auto expectations = expectations_of(
       budget_from("[[kernel]]\nname = 'a'\nexpect_read = '2 KiB'\n[[kernel]]\nname = 'b'\nmax_read = 1"));
-  ASSERT_EQ(expectations.size(), 1U);
-  EXPECT_TRUE(expectations[0].matches("a(int)"));
-  EXPECT_FALSE(expectations[0].matches("b(int)"));
-  EXPECT_EQ(expectations[0].read, 2048);
-  EXPECT_EQ(expectations[0].write, std::nullopt);
+  EXPECT_EQ(expectations("a(int)").read, 2048);
+  EXPECT_EQ(expectations("a(int)").write, std::nullopt);
+  EXPECT_EQ(expectations("b(int)").read, std::nullopt);
+}
+
+TEST(BudgetFile, TheLastMatchingExpectationCounts) {
+  const auto expectations = expectations_of(budget_from(
+      "[[kernel]]\nname = 'a'\nexpect_read = 1\nexpect_write = 2\n[[kernel]]\nname = 'regex:.'\nexpect_read = 3"));
+  EXPECT_THAT(expectations("a(int)"), testing::FieldsAre(3, 2));
 }
 
 TEST(StartingBudget, PassesItsRunAndCatchesGrowthInAnyEntry) {
@@ -137,6 +143,40 @@ TEST(StartingBudget, PassesItsRunAndCatchesGrowthInAnyEntry) {
     }
     EXPECT_EQ(check_budget(budget, grown, nullptr).standing(), Standing::over) << i;
   }
+}
+
+TEST(StartingBudget, CatchesAddedWorkHoweverSmallAShareOfTheRun) {
+  Report run = report(
+      {kernel("large()", 1e9, 0), kernel("small()", 1e6, 0), KernelReport{.name = "unmeasured()", .launches = 10}});
+  run.transfers = {{.kind = WorkKind::memset, .name = "memset", .copy_bytes = 4096, .launches = 10}};
+  const Budget budget = budget_from(starting_budget(run, 0.05));
+  const auto after = [&](auto change) {
+    Report changed = run;
+    change(changed);
+    return check_budget(budget, changed, nullptr).standing();
+  };
+  EXPECT_EQ(after([](Report&) {}), Standing::within);
+  EXPECT_EQ(after([](Report& each) { each.kernels[1].launches = 5; }), Standing::within);
+  EXPECT_EQ(after([](Report& each) { each.kernels.push_back(kernel("added()", 1e6, 0)); }), Standing::over);
+  EXPECT_EQ(after([](Report& each) { each.kernels[1].launches = 11; }), Standing::over);
+  EXPECT_EQ(after([](Report& each) { each.kernels[2].launches = 11; }), Standing::over);
+  EXPECT_EQ(after([](Report& each) { each.kernels.emplace_back(kernel("small()", 1e6, 0)).grid[0] = 1; }),
+            Standing::over);
+  EXPECT_EQ(after([](Report& each) { each.transfers[0].launches = 11; }), Standing::over);
+  EXPECT_EQ(after([](Report& each) { each.transfers[0].copy_bytes = 0; }), Standing::unchecked);
+}
+
+TEST(Check, TakesTimeInProportionToTheShapes) {
+  const auto seconds_for = [](uint32_t shapes) {
+    Report run = report(std::vector(shapes, kernel("step()", 1e6, 0)));
+    for (uint32_t i = 0; i < shapes; ++i) run.kernels[i].grid[0] = i + 1;
+    const Budget budget = budget_from(starting_budget(run, 0.05));
+    const std::clock_t start = std::clock();
+    EXPECT_EQ(check_budget(budget, run, &run).standing(), Standing::within);
+    return static_cast<double>(std::clock() - start) / CLOCKS_PER_SEC;
+  };
+  // In proportion is 16 times as long, and quadratic 256 times.
+  EXPECT_LT(seconds_for(8000), 64 * seconds_for(500));
 }
 
 TEST(StartingBudget, NeedsSomethingMeasured) {
