@@ -19,15 +19,18 @@ function(fake_library target name suffix)
   target_link_libraries(${target} PRIVATE dramlens_common PUBLIC dramlens_cuda_headers)
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
   target_compile_definitions(${target} PRIVATE CUDA_ENABLE_DEPRECATED)
-  # Optimised in every build, since each sector of each replay passes through here.
-  target_compile_options(${target} PRIVATE -O1 -fno-semantic-interposition)
-  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX ${suffix} UNITY_BUILD OFF
+  dramlens_group_by_folder(${target} ${sources})
+  # Optimised and without coverage counters in every build, since each sector of each replay passes through here.
+  target_compile_options(${target} PRIVATE -O1 -fno-semantic-interposition
+    $<$<CXX_COMPILER_ID:GNU>:-fprofile-exclude-files=.>)
+  set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX ${suffix}
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" CXX_VISIBILITY_PRESET default BUILD_RPATH_USE_ORIGIN ON)
 endfunction()
 
 fake_library(fake_driver cuda .so.1 machine/*.cpp driver/*.cpp kernels/*.cpp)
 target_include_directories(fake_driver SYSTEM PRIVATE "${LIBELF_INCLUDE_DIR}")
 target_link_libraries(fake_driver PRIVATE "${FAKES_LIBELF}" ${CMAKE_DL_LIBS})
+set_source_files_properties(driver/unmodelled.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 fake_library(fake_cupti cupti .so.13 cupti/*.cpp)
 target_link_libraries(fake_cupti PRIVATE fake_driver)
 

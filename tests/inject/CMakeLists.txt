@@ -12,11 +12,16 @@ add_executable(inject_cases ${sources})
 target_include_directories(inject_cases PRIVATE "${PROJECT_SOURCE_DIR}/include")
 target_compile_definitions(inject_cases PRIVATE CUDA_ENABLE_DEPRECATED)
 target_link_libraries(inject_cases PRIVATE dramlens_common fake_driver ${CMAKE_DL_LIBS})
-set_target_properties(inject_cases PROPERTIES OUTPUT_NAME cases UNITY_BUILD OFF)
+set_target_properties(inject_cases PROPERTIES OUTPUT_NAME cases ENABLE_EXPORTS ON)
+dramlens_group_by_folder(inject_cases ${sources})
+
+add_library(inject_plugin MODULE programs/plugin.cpp)
+target_link_libraries(inject_plugin PRIVATE dramlens_common)
+set_target_properties(inject_plugin PROPERTIES OUTPUT_NAME plugin)
 
 add_library(careless_tool MODULE programs/careless_tool.cpp)
 target_link_libraries(careless_tool PRIVATE dramlens_common fake_driver fake_cupti)
 # A call that was turned into a jump would seem to come from the tool's caller.
 target_compile_options(careless_tool PRIVATE -fno-optimize-sibling-calls)
 
-add_custom_target(inject_test_programs DEPENDS fake_driver fake_cupti fake_cubins inject_cases careless_tool)
+add_custom_target(inject_test_programs DEPENDS fake_driver fake_cupti fake_cubins inject_cases inject_plugin careless_tool)

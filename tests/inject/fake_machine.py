@@ -80,13 +80,16 @@ class Machine:
     def __init__(self, folder):
         self.folder = folder
         self.output = folder / "profile"
+        self.variables = {}
         self.uuids = set()
 
     def execute(self, command, quirks="", variables=None, meanwhile=None):
         """Calls meanwhile(), if given, before the command's input is closed. Returns the finished process."""
         env = {name: value for name, value in os.environ.items() if not name.startswith(FOREIGN_VARIABLES)}
         env |= {"LD_LIBRARY_PATH": str(FAKES), "FAKE_GPU": quirks, "FAKE_GPU_FOLDER": str(self.folder)}
-        env |= {name: str(value) for name, value in (variables or {}).items()}
+        # ThreadSanitizer would otherwise wait a second at each exit.
+        env["TSAN_OPTIONS"] = "atexit_sleep_ms=20 " + env.get("TSAN_OPTIONS", "")
+        env |= {name: str(value) for name, value in (self.variables | (variables or {})).items()}
         with subprocess.Popen(
             [str(word) for word in command],
             cwd=self.folder,
@@ -145,5 +148,7 @@ class Machine:
 
     def remove_lock_files(self):
         """dramlens leaves one for each GPU that it has counted on, and these GPUs will not be seen again."""
+        if not self.uuids and self.output.exists() and Profile(self.output).is_readable():
+            self.read_profile()
         for uuid in self.uuids:
             Path(f"/tmp/dramlens-{uuid}.lock").unlink(missing_ok=True)

@@ -2,7 +2,16 @@
 
 import pytest
 
-from figures import ARRAY, SECTOR, assert_in_place, assert_replayed, assert_timed, assert_unstudied, cold_traffic
+from figures import (
+    ARRAY,
+    SECTOR,
+    assert_full_ledger,
+    assert_in_place,
+    assert_replayed,
+    assert_timed,
+    assert_unstudied,
+    cold_traffic,
+)
 
 WHOLE = "the graph has one ledger for all its nodes: "
 CAPTURING = "the program was capturing a graph at each of its launches"
@@ -32,6 +41,7 @@ def test_live_a_graph_is_counted_whole_and_its_kernels_are_timed(machine):
     [
         ("graph_branches", "it has branches, which may need to run together", (ARRAY, 2 * ARRAY), []),
         ("graph_child", "it has a child graph", (ARRAY, ARRAY), []),
+        ("graph_updatable_by_kernels", "kernels can update its nodes", (ARRAY, ARRAY), []),
         ("graph_host_node", "it has a host node", (ARRAY, ARRAY), ["calls: 3"]),
         ("graph_memory_nodes", "it has memory nodes", (ARRAY, ARRAY), []),
         ("graph_signal", "it has a node that waits for or signals other work", (ARRAY, ARRAY + SECTOR), []),
@@ -46,13 +56,21 @@ def test_this_graph_is_studied_whole_and_in_place(machine, case, reason, traffic
     assert_timed(profile.kernel("bump"), 3)
 
 
+def test_a_graph_with_a_conditional_node_is_measured_whole(machine):
+    (graph,) = machine.profile("graph_conditional 3", prints="data: 3").graphs()
+    assert_in_place(graph, WHOLE + "it has a conditional node, whose kernels get no entries", (ARRAY, ARRAY))
+    assert graph["launches"] == 3
+
+
 def test_a_graph_without_kernels_is_not_replayed(machine):
     (graph,) = machine.profile("graph_without_kernels", prints="data: 9").graphs()
     assert_in_place(graph, WHOLE + "it has no kernel nodes", (0, ARRAY))
 
 
-def test_kernels_of_a_graph_keep_their_launches_while_a_patched_pass_leaves_them_untimed(machine):
+def test_a_graph_and_a_kernel_that_take_turns_are_both_studied_in_place(machine):
     profile = machine.profile("graph_beside_kernel 60", "--study-method", "in-place", prints=["data: 60", "other: 7"])
+    assert_in_place(profile.graphs()[0], "--study-method in-place was given", (ARRAY, ARRAY))
+    assert_full_ledger(profile.kernel("fill"))
     assert_timed(profile.kernel("bump"), 60)
     assert_timed(profile.kernel("fill"), 60)
 

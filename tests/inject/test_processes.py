@@ -85,6 +85,8 @@ def test_a_process_that_is_cut_short_keeps_what_it_had(machine, case, status):
 
 
 def test_a_forked_child_that_exits_leaves_its_parents_profile_alone(machine):
+    # In the child, what only the parent's other threads pointed to would look leaked.
+    machine.variables["LSAN_OPTIONS"] = "detect_leaks=0"
     profile = machine.profile("fork_and_exit", prints=["child's status: 3", "data: 2"])
     assert len(profile.report["processes"]) == 1
     assert_replayed(profile.kernel("bump"))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from figures import ARRAY, TRAFFIC, assert_timed, cold_traffic
+from figures import ARRAY, TRAFFIC, assert_replayed, assert_timed, cold_traffic, known_fault
 
 pytestmark = pytest.mark.threaded
 
@@ -34,3 +34,13 @@ def test_two_threads_start_cuda_at_once_on_two_gpus(machine):
     assert profile.launches("bump") == 2 * LAUNCHES
     for entry in profile.kernels("bump"):
         assert (entry["study"]["method"], cold_traffic(entry)) == ("replay", TRAFFIC["bump"])
+
+
+# The fakes use little stack, so this bounds only dramlens's own frames.
+def test_a_thread_with_a_small_stack_can_launch(machine):
+    assert_replayed(machine.profile("thread_with_small_stack", prints="data: 1").kernel("bump"))
+
+
+@known_fault("dramlens asks the loader for a call site while it holds its own lock, and the two threads deadlock")
+def test_a_launch_goes_through_while_a_plugin_that_uses_the_gpu_loads(machine):
+    assert_timed(machine.profile("launch_while_loading", prints="data: 1").kernel("bump"), 1)

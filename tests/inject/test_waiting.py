@@ -44,6 +44,13 @@ def test_a_long_kernel_is_measured_when_it_ends(machine):
     assert entry["total_ns"] >= 600e6
 
 
+@known_fault("a kernel that is still running when --duration ends loses its time and its bytes")
+def test_a_kernel_that_outlasts_the_duration_is_measured(machine):
+    entry = machine.profile("long_kernel 1 2000", "--duration", "700ms", prints="seen: 0").kernel("await_flag")
+    assert_in_place(entry, STILL_RUNNING, (32, 32))
+    assert entry["total_ns"] >= 2e9
+
+
 @pytest.mark.threaded
 def test_a_replay_is_given_up_if_memory_is_freed_beside_waiting_work(machine):
     bump = machine.profile("freed_beside_waiting_work", prints=["data: 1", "gate: opened"]).kernel("bump")

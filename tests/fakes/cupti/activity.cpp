@@ -86,9 +86,9 @@ void deliver(const Buffers& buffers, std::span<const Record> records) {
 CUptiResult set_tracing(CUpti_ActivityKind kind, bool is_on) {
   return cupti_call([&] {
     switch (kind) {
-      case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: trace().kernels = is_on; break;
-      case CUPTI_ACTIVITY_KIND_MEMCPY: trace().copies = is_on; break;
-      case CUPTI_ACTIVITY_KIND_MEMSET: trace().memsets = is_on; break;
+      case CUPTI_ACTIVITY_KIND_CONCURRENT_KERNEL: trace().kinds.kernels = is_on; break;
+      case CUPTI_ACTIVITY_KIND_MEMCPY: trace().kinds.copies = is_on; break;
+      case CUPTI_ACTIVITY_KIND_MEMSET: trace().kinds.memsets = is_on; break;
       case CUPTI_ACTIVITY_KIND_MEMCPY2: break;  // copies between peers get the record of any other copy
       default: fail("the activity kind " + std::to_string(kind) + " is not modelled");
     }

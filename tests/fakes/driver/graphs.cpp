@@ -19,6 +19,13 @@ CUgraphNode_st allocating_node(Parameters& allocation) {
   return {CU_GRAPH_NODE_TYPE_MEM_ALLOC};
 }
 
+CUgraphNode_st conditional_node(CUDA_CONDITIONAL_NODE_PARAMS& conditional) {
+  static auto& bodies = *new std::deque<CUgraph>();
+  if (conditional.type != CU_GRAPH_COND_TYPE_IF || conditional.size != 1) fail("only a plain IF node is modelled");
+  conditional.phGraph_out = &bodies.emplace_back(create_graph());
+  return {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL, .child = bodies.back(), .is_enabled = conditional.handle != 0};
+}
+
 template <class Kind>
 Kind& operation_of(CUgraphNode node) {
   require(std::holds_alternative<Kind>(node->operation));
@@ -79,9 +86,17 @@ CUresult cuGraphAddMemAllocNode(CUgraphNode* node, CUgraph graph, const CUgraphN
 CUresult cuGraphAddNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* after, const CUgraphEdgeData* kinds,
                            size_t count, CUgraphNodeParams* parameters) {
   return DRIVER_CALL(cuGraphAddNode_v2, node, graph, after, kinds, count, parameters)([&] {
-    if (parameters->type != CU_GRAPH_NODE_TYPE_MEM_ALLOC) fail("cuGraphAddNode is modelled only for allocations");
-    *node = add(graph, after, count, allocating_node(parameters->alloc));
+    const bool allocates = parameters->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC;
+    if (!allocates && parameters->type != CU_GRAPH_NODE_TYPE_CONDITIONAL) fail("adding this node is not modelled");
+    *node = add(graph, after, count,
+                allocates ? allocating_node(parameters->alloc) : conditional_node(parameters->conditional));
   });
+}
+
+// No twin sets a condition, so the handle is simply its default value.
+CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle* handle, CUgraph graph, CUcontext context,
+                                        unsigned value, unsigned flags) {
+  return DRIVER_CALL(cuGraphConditionalHandleCreate, handle, graph, context, value, flags)([&] { *handle = value; });
 }
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode* nodes, size_t* count) {
@@ -114,7 +129,7 @@ CUresult cuGraphNodeGetType(CUgraphNode node, CUgraphNodeType* type) {
 
 CUresult cuGraphChildGraphNodeGetGraph(CUgraphNode node, CUgraph* child) {
   return DRIVER_CALL(cuGraphChildGraphNodeGetGraph, node, child)([&] {
-    require(node->child != nullptr);
+    require(node->type == CU_GRAPH_NODE_TYPE_GRAPH);
     *child = node->child;
   });
 }

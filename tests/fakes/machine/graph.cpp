@@ -1,5 +1,7 @@
 #include "tests/fakes/machine/graph.h"
 
+#include <utility>
+
 #include "tests/fakes/machine/queue.h"
 
 namespace fake {
@@ -48,7 +50,12 @@ CUgraphExec instantiate(CUgraph graph) {
 void launch_graph(const CUgraph_st& graph, CUstream stream) {
   for (const CUgraphNode_st& node : graph.nodes) {
     if (!node.is_enabled) continue;
-    if (node.child != nullptr) {
+    if (node.type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
+      // CUPTI 13.0 gives no records of the work inside a conditional node.
+      const TracedKinds outside = std::exchange(trace().kinds, {});
+      launch_graph(*node.child, stream);
+      trace().kinds = outside;
+    } else if (node.child != nullptr) {
       launch_graph(*node.child, stream);
     } else {
       enqueue(stream, node.operation, node.id);

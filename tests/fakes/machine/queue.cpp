@@ -56,9 +56,9 @@ void start_thread() {
 }
 
 bool is_traced(const Operation& operation) {
-  if (std::holds_alternative<KernelLaunch>(operation)) return trace().kernels;
-  if (std::holds_alternative<Copy>(operation)) return trace().copies;
-  return std::holds_alternative<Memset>(operation) && trace().memsets;
+  if (std::holds_alternative<KernelLaunch>(operation)) return trace().kinds.kernels;
+  if (std::holds_alternative<Copy>(operation)) return trace().kinds.copies;
+  return std::holds_alternative<Memset>(operation) && trace().kinds.memsets;
 }
 
 // The legacy stream waits for every blocking stream of its context, and they wait for it.

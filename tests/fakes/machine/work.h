@@ -27,12 +27,15 @@ struct Work {
 // Runs it as far as it gets without waiting.
 void execute(Work& work);
 
-// Which work gets an activity record, and the finished work that CUPTI has yet to deliver.
-struct Trace {
+struct TracedKinds {
   bool kernels = false;
   bool copies = false;
   bool memsets = false;
-  std::vector<std::shared_ptr<const Work>> finished;
+};
+
+struct Trace {
+  TracedKinds kinds;
+  std::vector<std::shared_ptr<const Work>> finished;  // whose records CUPTI has yet to deliver
 };
 Trace& trace();
 

@@ -51,3 +51,13 @@ CASE(fault) {
   module.abandon();
   data.abandon();
 }
+
+// Nothing has run on the GPU before, and the context is still there at exit.
+CASE(fault_first) {
+  static const Gpu& gpu = *new Gpu();
+  DeviceMemory unused;
+  check(cuMemAlloc(unused.out(), usual_bytes));
+  unused.abandon();
+  launch(gpu.module.kernel("fill"), nullptr, 0, usual_words, 7);
+  print_error("wait", cuCtxSynchronize());
+}

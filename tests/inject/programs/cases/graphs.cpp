@@ -110,6 +110,35 @@ CASE(graph_beside_kernel) {
   print_words("other", other);
 }
 
+CASE(graph_conditional) {
+  const Gpu gpu;
+  const Words data;
+  const EmptyGraph graph;
+  CUgraphNode node = nullptr;
+  CUgraphNodeParams always{CU_GRAPH_NODE_TYPE_CONDITIONAL};
+  always.conditional = {.type = CU_GRAPH_COND_TYPE_IF, .size = 1, .ctx = gpu.context};
+  check(
+      cuGraphConditionalHandleCreate(&always.conditional.handle, graph, gpu.context, 1, CU_GRAPH_COND_ASSIGN_DEFAULT));
+  check(cuGraphAddNode(&node, graph, nullptr, nullptr, 0, &always));
+  Arguments arguments(data, usual_words);
+  const CUDA_KERNEL_NODE_PARAMS bumping = kernel_node(gpu.module.kernel("bump"), arguments.pointers());
+  check(cuGraphAddKernelNode(&node, always.conditional.phGraph_out[0], nullptr, 0, &bumping));
+  instantiate_and_launch(graph);
+  print_words("data", data);
+}
+
+CASE(graph_updatable_by_kernels) {
+  const Gpu gpu;
+  const Words data;
+  instantiate_and_launch(CapturedGraph([&](CUstream stream) {
+    CUlaunchAttribute updatable{.id = CU_LAUNCH_ATTRIBUTE_DEVICE_UPDATABLE_KERNEL_NODE};
+    updatable.value.deviceUpdatableKernelNode.deviceUpdatable = 1;
+    const CUlaunchConfig config{usual_blocks, 1, 1, usual_threads, 1, 1, 0, stream, &updatable, 1};
+    check(cuLaunchKernelEx(&config, gpu.module.kernel("bump"), Arguments(data, usual_words).pointers(), nullptr));
+  }));
+  print_words("data", data);
+}
+
 CASE(graph_without_kernels) {
   const Gpu gpu;
   const Words data;

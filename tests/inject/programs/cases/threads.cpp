@@ -1,4 +1,6 @@
 // Programs that use the GPU from several threads.
+#include <pthread.h>
+
 #include <deque>
 #include <functional>
 #include <thread>
@@ -86,4 +88,22 @@ CASE(thread_beside_capture) {
   }));
   print_words("captured", captured);
   print_words("data", data);
+}
+
+CASE(thread_with_small_stack) {
+  constexpr size_t stack_bytes = 64 << 10;
+  constexpr size_t guard_bytes = 1 << 20;  // so that a large frame cannot jump over it
+  const auto work = [](void* /*nothing*/) -> void* {
+    const Gpu gpu;
+    gpu.bump_and_print(Words());
+    return nullptr;
+  };
+  check(cuInit(0));
+  pthread_attr_t attributes;
+  pthread_attr_init(&attributes);
+  pthread_attr_setstacksize(&attributes, stack_bytes);
+  pthread_attr_setguardsize(&attributes, guard_bytes);
+  pthread_t thread{};
+  if (pthread_create(&thread, &attributes, work, nullptr) == 0) pthread_join(thread, nullptr);
+  pthread_attr_destroy(&attributes);
 }
