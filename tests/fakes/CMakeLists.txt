@@ -22,7 +22,7 @@ function(fake_library target name suffix)
   dramlens_group_by_folder(${target} ${sources})
   # Optimised and without coverage counters in every build, since each sector of each replay passes through here.
   target_compile_options(${target} PRIVATE -O1 -fno-semantic-interposition
-    $<$<CXX_COMPILER_ID:GNU>:-fprofile-exclude-files=.>)
+    $<$<STREQUAL:${DRAMLENS_SANITIZE},address>:-fprofile-exclude-files=.>)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX ${suffix}
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" CXX_VISIBILITY_PRESET default BUILD_RPATH_USE_ORIGIN ON)
 endfunction()

@@ -33,7 +33,7 @@ void store_page(Sms& sms, CUdeviceptr address, uint64_t count, const Page& page)
   std::memcpy(sms.store<unsigned>(address, count).data(), page.words, count * word_bytes);
 }
 
-[[gnu::no_sanitize("address", "thread", "undefined")]] void add_to(Page& sum, const Page& other) {
+__attribute__((no_sanitize("address", "thread", "undefined"))) void add_to(Page& sum, const Page& other) {
   for (size_t i = 0; i < sizeof(Page) / word_bytes; ++i) sum.words[i] += other.words[i];
 }
 

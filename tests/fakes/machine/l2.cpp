@@ -23,8 +23,9 @@ bool is_persisting(uint64_t line) {
 L2::L2(uint64_t bytes) : m_sets(bytes / sector_bytes / ways), m_lines(m_sets * ways) {}
 
 // Every sector of every replay passes here, always under the machine's lock. Checking it would slow the suite tenfold.
-[[gnu::no_sanitize("address", "thread", "undefined")]] L2::Outcome L2::access(uint64_t first_sector, uint64_t sectors,
-                                                                              bool is_store, bool persists) {
+__attribute__((no_sanitize("address", "thread", "undefined"))) L2::Outcome L2::access(uint64_t first_sector,
+                                                                                      uint64_t sectors, bool is_store,
+                                                                                      bool persists) {
   Outcome outcome;
   uint64_t* const lines = m_lines.data();
   uint64_t index = first_sector % m_sets;

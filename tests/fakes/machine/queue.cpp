@@ -113,6 +113,7 @@ void wait_for(const std::shared_ptr<Work>& work) {
 
 void wait_for(CUcontext context) {
   std::vector<std::shared_ptr<Work>> last;
+  last.reserve(context->streams.size());
   for (const CUstream_st& stream : context->streams) last.push_back(stream.end.work);
   for (const auto& work : last) wait_for(work);
 }
