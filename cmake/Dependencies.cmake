@@ -7,6 +7,7 @@ target_include_directories(dramlens_fmt SYSTEM PUBLIC $<TARGET_PROPERTY:fmt::fmt
 find_package(ZLIB REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(TOMLPLUSPLUS_INCLUDE_DIR toml++/toml.h REQUIRED)
 
 find_path(SQLITE_INCLUDE_DIR sqlite3.h REQUIRED)
@@ -14,6 +15,13 @@ find_library(SQLITE_LIBRARY NAMES libsqlite3.a sqlite3 REQUIRED)
 add_library(dramlens_sqlite INTERFACE)
 target_include_directories(dramlens_sqlite SYSTEM INTERFACE "${SQLITE_INCLUDE_DIR}")
 target_link_libraries(dramlens_sqlite INTERFACE "${SQLITE_LIBRARY}" ${CMAKE_DL_LIBS} m)
+
+# Only the command uses it. A package names the static archives of libdw and all that it needs.
+find_path(LIBDW_INCLUDE_DIR elfutils/libdwfl.h REQUIRED)
+find_library(LIBDW_LIBRARY dw REQUIRED)
+add_library(dramlens_libdw INTERFACE)
+target_include_directories(dramlens_libdw SYSTEM INTERFACE "${LIBDW_INCLUDE_DIR}")
+target_link_libraries(dramlens_libdw INTERFACE ${LIBDW_LIBRARY})
 
 # Without the CUDA Toolkit, the commands that read profiles are still built.
 find_program(CMAKE_CUDA_COMPILER nvcc HINTS ENV CUDA_HOME ENV CUDA_PATH PATHS /usr/local/cuda PATH_SUFFIXES bin)

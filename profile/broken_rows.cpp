@@ -1,6 +1,7 @@
 #include "profile/broken_rows.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "profile/counters.h"
 
@@ -60,12 +61,24 @@ bool drop_broken_rows(Profile& profile) {
   const auto names = [](Id id, const auto& rows) { return id >= 1 && id <= rows.size(); };
   keep_numbered(profile.devices, [](const Device& row) { return is_possible(row); });
   keep_numbered(profile.nvtx_paths, [](const NvtxPath&) { return true; });
+  keep_numbered(profile.code_files, [](const CodeFile&) { return true; });
+  keep_numbered(profile.scopes,
+                [&](const Scope& row) { return row.parent < row.id && names(row.file, profile.code_files); });
+  keep_numbered(profile.allocations, [](const AllocationSpan& row) { return is_moment(row.birth_ns); });
   keep_numbered(profile.shapes,
                 [&](const Shape& row) { return row.device <= profile.devices.size() && row.graph < row.id; });
   keep_numbered(profile.observations, [&](const Observation& row) {
     return row.device <= profile.devices.size() && row.shape <= profile.shapes.size();
   });
   keep_numbered(profile.windows, [&](const Window& row) { return names(row.observation, profile.observations); });
+
+  // A row is still worth having without its scope.
+  const auto drop_lost_scopes = [&](auto& rows) {
+    for (auto& row : rows) dropped += row.scope > profile.scopes.size() && std::exchange(row.scope, 0) != 0;
+  };
+  drop_lost_scopes(profile.shapes);
+  drop_lost_scopes(profile.windows);
+  drop_lost_scopes(profile.allocations);
 
   const auto is_placed = [&](const auto& row) {
     return names(row.shape, profile.shapes) && row.nvtx <= profile.nvtx_paths.size();

@@ -66,7 +66,7 @@ inline void check_figure(double value) {
 }
 
 template <class T>
-void load(const Statement& statement, int column, T& value) {
+void load(Statement& statement, int column, T& value) {
   if constexpr (std::is_enum_v<T>) {
     value = enum_from_name<T>(statement.text(column));
   } else if constexpr (std::is_integral_v<T>) {
@@ -83,12 +83,12 @@ void load(const Statement& statement, int column, T& value) {
 }
 
 template <class T>
-void load(const Statement& statement, int column, std::optional<T>& value) {
+void load(Statement& statement, int column, std::optional<T>& value) {
   if (!statement.is_null(column)) load(statement, column, value.emplace());
 }
 
 template <class T>
-void load(const Statement& statement, int column, std::vector<T>& values) {
+void load(Statement& statement, int column, std::vector<T>& values) {
   std::string_view rest = statement.text(column);
   values.reserve(std::count(rest.begin(), rest.end(), '\n'));
   for (size_t end = rest.find('\n'); end != std::string_view::npos; end = rest.find('\n')) {
@@ -104,12 +104,20 @@ void load(const Statement& statement, int column, std::vector<T>& values) {
   }
 }
 
-// `describe(name, type)` of every column, joined by commas.
+// Calls `visit(name, value)` for each column that files of this format have.
 template <class Row>
-std::string column_list(auto&& describe) {
+void for_each_column(Row& row, int format, auto&& visit) {
+  Table<std::remove_const_t<Row>>::columns(row, [&](const char* name, auto& value, Since since = {}) {
+    if (since.format <= format) visit(name, value);
+  });
+}
+
+// `describe(name, type)` of each of those, joined by commas.
+template <class Row>
+std::string column_list(int format, auto&& describe) {
   std::string list;
   const Row row{};
-  Table<Row>::columns(row, [&]<class T>(const char* name, const T&) {
+  for_each_column(row, format, [&]<class T>(const char* name, const T&) {
     list += (list.empty() ? "" : ", ") + std::string(describe(name, column_type<T>));
   });
   return list;

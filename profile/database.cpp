@@ -1,7 +1,10 @@
 #include "profile/database.h"
 
 #include <sqlite3.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
 
+#include <cmath>
 #include <system_error>
 
 #include "profile/profile_file.h"
@@ -58,19 +61,32 @@ bool Statement::step() {
   return false;
 }
 
+void Statement::digest_bytes(int column, const void* bytes, size_t size) {
+  m_digest = XXH3_64bits_withSeed(bytes, size, m_digest + column);
+}
+
+// SQLite does not keep the sign of a zero, and a NaN comes back as zero.
+void Statement::digest_real(int column, double value) {
+  if (value == 0 || std::isnan(value)) value = 0;
+  digest_bytes(column, &value, sizeof(value));
+}
+
 void Statement::bind_null(int index) {
   sqlite3_bind_null(m_handle.get(), index + 1);
 }
 
 void Statement::bind_integer(int index, int64_t value) {
+  digest_bytes(index, &value, sizeof(value));
   sqlite3_bind_int64(m_handle.get(), index + 1, value);
 }
 
 void Statement::bind_real(int index, double value) {
+  digest_real(index, value);
   sqlite3_bind_double(m_handle.get(), index + 1, value);
 }
 
 void Statement::bind_text(int index, std::string_view value) {
+  digest_bytes(index, value.data(), value.size());
   sqlite3_bind_text64(m_handle.get(), index + 1, value.empty() ? "" : value.data(), value.size(), SQLITE_TRANSIENT,
                       SQLITE_UTF8);
 }
@@ -79,18 +95,23 @@ bool Statement::is_null(int column) const {
   return sqlite3_column_type(m_handle.get(), column) == SQLITE_NULL;
 }
 
-int64_t Statement::integer(int column) const {
-  return sqlite3_column_int64(m_handle.get(), column);
+int64_t Statement::integer(int column) {
+  const int64_t value = sqlite3_column_int64(m_handle.get(), column);
+  digest_bytes(column, &value, sizeof(value));
+  return value;
 }
 
-double Statement::real(int column) const {
-  return sqlite3_column_double(m_handle.get(), column);
+double Statement::real(int column) {
+  const double value = sqlite3_column_double(m_handle.get(), column);
+  digest_real(column, value);
+  return value;
 }
 
-std::string_view Statement::text(int column) const {
+std::string_view Statement::text(int column) {
   const auto* data = reinterpret_cast<const char*>(sqlite3_column_text(m_handle.get(), column));
-  if (data == nullptr) return {};
-  return {data, static_cast<size_t>(sqlite3_column_bytes(m_handle.get(), column))};
+  const std::string_view value(data != nullptr ? data : "", sqlite3_column_bytes(m_handle.get(), column));
+  digest_bytes(column, value.data(), value.size());
+  return value;
 }
 
 }  // namespace dramlens

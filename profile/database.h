@@ -6,6 +6,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -43,11 +44,19 @@ class Statement {
   void bind_text(int index, std::string_view value);
 
   bool is_null(int column) const;
-  int64_t integer(int column) const;
-  double real(int column) const;
-  std::string_view text(int column) const;
+  int64_t integer(int column);
+  double real(int column);
+  std::string_view text(int column);
+
+  // A hash of the values bound or read since it was last taken. docs/profile-format.md defines it.
+  uint64_t digest() const { return m_digest; }
+  uint64_t take_digest() { return std::exchange(m_digest, 0); }
 
  private:
+  void digest_bytes(int column, const void* bytes, size_t size);
+  void digest_real(int column, double value);
+
+  uint64_t m_digest = 0;
   Database& m_database;
   std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> m_handle;
 };

@@ -52,4 +52,8 @@ const char* to_string(Role role) {
   return "";
 }
 
+const char* to_string(ScopeKind kind) {
+  return kind == ScopeKind::native_frame ? "native-frame" : "";
+}
+
 }  // namespace dramlens

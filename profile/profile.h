@@ -61,6 +61,35 @@ struct Device {
   std::vector<std::string> visible_uuids;    // every GPU that the process could have chosen
 };
 
+// A file of host code: the program, or one of its libraries.
+struct CodeFile {
+  Id id = 0;
+  std::string path;
+  std::string identity;  // as code_file_identity gives it
+};
+
+enum class ScopeKind { native_frame };
+
+// A node in the tree of the places that calls come from. Its parent is the place around it, and has a lower id.
+struct Scope {
+  Id id = 0;
+  Id parent = 0;
+  ScopeKind kind = ScopeKind::native_frame;
+  Id file = 0;
+  uint64_t offset = 0;  // inside the call instruction, as the file numbers its addresses
+};
+
+// Memory that the program held for a time.
+struct AllocationSpan {
+  Id id = 0;
+  uint64_t address = 0;
+  uint64_t bytes = 0;
+  std::string name;  // of a variable
+  Id scope = 0;      // where it was allocated
+  int64_t birth_ns = 0;
+  std::optional<int64_t> death_ns;
+};
+
 enum class WorkKind { kernel, graph, copy_to_device, copy_to_host, copy_on_device, copy_peer, memset };
 
 // One kind of launch. Shapes that differ only in `arguments` are merged by the report when their traffic agrees.
@@ -77,12 +106,14 @@ struct Shape {
   uint64_t arguments = 0;    // hash of the arguments that are not pointers
   uint64_t copy_bytes = 0;   // for a copy or memset
   Id graph = 0;              // for a graph's node: the shape of that graph
-  std::string call_site;
+  std::string call_site;     // if empty, the report makes it from `scope`
   std::string unstudied_reason;
   std::optional<double> expected_read;  // declared by the user
   std::optional<double> expected_write;
   uint64_t persisting_window_bytes = 0;  // the program's own window, times its hit ratio
   uint64_t persisting_limit_bytes = 0;
+  Id scope = 0;           // of its first launch
+  uint32_t namesake = 0;  // tells apart kernels of one name whose code differs
 };
 
 // A stack of NVTX ranges, outermost first, joined by '/'. A range outside the default domain is "domain@name".
@@ -108,6 +139,7 @@ struct Launch {
   uint32_t stream = 0;
   int64_t start_ns = 0;
   int64_t duration_ns = 0;
+  uint64_t sequence = 0;  // of its call among the profiled ones, from 1; a graph's nodes share their graph's
 };
 
 // A stretch of the run. Sampled buckets hold all traffic; the others hold the launches past the cap on single ones.
@@ -142,12 +174,13 @@ struct Window {
   Id observation = 0;
   uint32_t argument = 0;         // position, from 0
   uint32_t argument_offset = 0;  // of the pointer within all the arguments
-  std::string name;              // NVTX name or allocating call site
+  std::string name;              // NVTX's or a variable's; if empty, the report makes it from `scope`
   uint64_t address = 0;
   uint64_t bytes = 0;
   bool compressible = false;
   bool shares_page = false;  // another argument points into one of its pages
   std::optional<double> changed_bytes;
+  Id scope = 0;  // where it was allocated
 };
 
 enum class Role {
@@ -202,11 +235,15 @@ struct Profile {
   std::vector<Window> windows;
   std::vector<Measurement> measurements;
   std::vector<Notice> notices;
+  std::vector<CodeFile> code_files;
+  std::vector<Scope> scopes;
+  std::vector<AllocationSpan> allocations;
 };
 
 // The names used in files and reports: "copy-to-device", "in-place".
 const char* to_string(WorkKind kind);
 const char* to_string(Method method);
 const char* to_string(Role role);
+const char* to_string(ScopeKind kind);
 
 }  // namespace dramlens

@@ -9,7 +9,7 @@
 
 namespace dramlens {
 
-constexpr int profile_format = 1;
+constexpr int profile_format = 2;
 constexpr const char* profile_extension = ".dramlens";
 
 // The message names the file and the cause.
@@ -18,6 +18,7 @@ struct ProfileError : std::runtime_error {
 };
 
 class Database;
+class TableSums;
 
 class ProfileWriter {
  public:
@@ -28,12 +29,13 @@ class ProfileWriter {
   ProfileWriter& operator=(const ProfileWriter&) = delete;
 
   // Stores `changes` in one transaction. Launches are appended, buckets (if there are any) replace all earlier ones,
-  // and every other row replaces the row with its key.
+  // and every other row replaces the row with its key. After a failure the file is as before, and takes no more.
   void commit(const Profile& changes);
 
  private:
   std::filesystem::path m_file;
   std::unique_ptr<Database> m_database;
+  std::unique_ptr<TableSums> m_sums;
 };
 
 // Never changes the file. Tables that cannot be read are left out, with a notice; in the result, the row with id N is

@@ -41,37 +41,64 @@ class RecoveredCopy {
   fs::path m_folder;
 };
 
-template <class Row>
-void read_rows(Database& database, const char* order, auto&& take) {
-  const std::string columns = column_list<Row>([](const char* name, const char*) { return name; });
-  Statement statement(database, fmt::format("SELECT {} FROM {}{}{}", columns, Table<Row>::name,
-                                            *order != '\0' ? " ORDER BY " : "", order));
-  while (statement.step()) {
-    Row row;
-    int column = 0;
-    Table<Row>::columns(row, [&](const char*, auto& value) { load(statement, column++, value); });
-    take(std::move(row));
+// Reads tables as the file's own format has them. What came later keeps its default.
+class TableReader {
+ public:
+  explicit TableReader(Database& database) : m_database(database) {
+    // Lets SQLite read a file that is shorter than its header says, as far as it goes.
+    database.execute("PRAGMA writable_schema = ON");
+    if (database.query_integer("PRAGMA page_count") == 0) throw ProfileError("it is empty");
+    const int64_t format = database.query_integer("PRAGMA user_version");
+    if (database.query_integer("PRAGMA application_id") != profile_application_id || format < 1) {
+      throw ProfileError("it is not a dramlens profile");
+    }
+    if (format > profile_format) {
+      throw ProfileError(fmt::format("it has format version {}, and dramlens {} reads up to {}; use a newer dramlens",
+                                     format, DRAMLENS_VERSION, profile_format));
+    }
+    m_format = static_cast<int>(format);
   }
-}
 
-Process read_header(Database& database) {
-  // Lets SQLite read a file that is shorter than its header says, as far as it goes.
-  database.execute("PRAGMA writable_schema = ON");
-  if (database.query_integer("PRAGMA page_count") == 0) throw ProfileError("it is empty");
-  if (database.query_integer("PRAGMA application_id") != profile_application_id) {
-    throw ProfileError("it is not a dramlens profile");
+  template <class Row>
+  void read(const char* order, auto&& take) {
+    if (Table<Row>::since.format > m_format) return;
+    const std::string columns = column_list<Row>(m_format, [](const char* name, const char*) { return name; });
+    Statement statement(m_database, fmt::format("SELECT {} FROM {}{}{}", columns, Table<Row>::name,
+                                                *order != '\0' ? " ORDER BY " : "", order));
+    uint64_t& sum = m_sums[Table<Row>::name];
+    while (statement.step()) {
+      Row row;
+      int column = 0;
+      for_each_column(row, m_format, [&](const char*, auto& value) { load(statement, column++, value); });
+      sum += statement.take_digest();
+      take(std::move(row));
+    }
   }
-  const int64_t format = database.query_integer("PRAGMA user_version");
-  if (format > profile_format) {
-    throw ProfileError(fmt::format("it has format version {}, and dramlens {} reads up to {}; use a newer dramlens",
-                                   format, DRAMLENS_VERSION, profile_format));
+
+  Process read_process() {
+    std::optional<Process> process;
+    read<Process>("", [&](Process row) { process = std::move(row); });
+    if (!process) throw ProfileError("the process ended before it recorded anything");
+    if (!is_possible(*process)) throw ProfileError("its record of the process is damaged");
+    return *process;
   }
-  std::optional<Process> process;
-  read_rows<Process>(database, "", [&](Process row) { process = std::move(row); });
-  if (!process) throw ProfileError("the process ended before it recorded anything");
-  if (!is_possible(*process)) throw ProfileError("its record of the process is damaged");
-  return *process;
-}
+
+  // Throws unless the tables that were read are as they were written, as far as the format can tell.
+  void verify() {
+    if (Table<Checksum>::since.format > m_format) return;
+    const std::map<std::string, uint64_t> found = m_sums;
+    std::map<std::string, uint64_t> written;
+    read<Checksum>("", [&](const Checksum& row) { written[row.table] = row.sum; });
+    for (const auto& [table, sum] : found) {
+      if (written[table] != sum) throw ProfileError(fmt::format("its table {} does not match its checksum", table));
+    }
+  }
+
+ private:
+  Database& m_database;
+  int m_format = 0;
+  std::map<std::string, uint64_t> m_sums;
+};
 
 template <class Read>
 auto open_and_read(const fs::path& file, Read read) {
@@ -120,31 +147,33 @@ class Measurements {
 }  // namespace
 
 Process read_process(const fs::path& file) {
-  return open_and_read(file, read_header);
+  return open_and_read(file, [](Database& database) { return TableReader(database).read_process(); });
 }
 
 Profile read_profile(const fs::path& file) {
   return open_and_read(file, [&file](Database& database) {
     Profile profile;
-    profile.process = read_header(database);
+    TableReader tables(database);
+    profile.process = tables.read_process();
     // Pages are read about once, so a few buffers can serve them all.
     database.execute("PRAGMA cache_size = 32");
     std::string damage;
-    const auto salvage = [&]<class Row>(std::type_identity<Row>, const char* order, auto&& take) {
+    const auto salvage = [&damage](auto&& step) {
       try {
-        read_rows<Row>(database, order, take);
+        step();
       } catch (const ProfileError& error) {
-        damage = error.what();
+        if (damage.empty()) damage = error.what();
       }
     };
     for_each_list(profile, [&]<class Row>(std::vector<Row>& rows) {
-      salvage(std::type_identity<Row>(), Table<Row>::key, [&rows](Row&& row) { rows.push_back(std::move(row)); });
+      salvage([&] { tables.read<Row>(Table<Row>::key, [&rows](Row&& row) { rows.push_back(std::move(row)); }); });
     });
     // Nearly all of a file is series. They are read as they lie, since going through their index costs a seek a row.
     Measurements measurements;
-    salvage(std::type_identity<SeriesRow>(), "", [&](SeriesRow&& row) { measurements.add(std::move(row)); });
+    salvage([&] { tables.read<SeriesRow>("", [&](SeriesRow&& row) { measurements.add(std::move(row)); }); });
     profile.measurements = measurements.take_in_order();
     if (!drop_broken_rows(profile) && damage.empty()) damage = "rows hold impossible figures, or refer to missing ones";
+    salvage([&] { tables.verify(); });
     if (!damage.empty()) {
       profile.process.complete = false;
       profile.notices.push_back({"damaged-profile", fmt::format("{} is damaged ({}). The report holds what could be "

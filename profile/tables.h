@@ -1,5 +1,5 @@
-// Format version 1: each table's name, key and columns, stated once for the writer and the reader.
-// Changing anything here needs a new profile_format and a migration.
+// Each table's name, key and columns, stated once for the writer and the reader.
+// To add a table or a column, give it the next profile_format as its `since`. Older files then read as its default.
 #pragma once
 
 #include "profile/profile.h"
@@ -17,6 +17,17 @@ struct SeriesRow {
   Series series;
 };
 
+// The sum of the digests of one table's rows.
+struct Checksum {
+  std::string table;
+  uint64_t sum = 0;
+};
+
+// The first format that has a table or a column.
+struct Since {
+  int format = 1;
+};
+
 template <class Row>
 struct Table;
 
@@ -24,6 +35,7 @@ template <>
 struct Table<Process> {
   static constexpr const char* name = "process";
   static constexpr const char* key = "pid";
+  static constexpr Since since{1};
   static void columns(auto& row, auto&& column) {
     column("tool_version", row.tool_version);
     column("mode", row.mode);
@@ -50,6 +62,7 @@ template <>
 struct Table<Device> {
   static constexpr const char* name = "device";
   static constexpr const char* key = "id";
+  static constexpr Since since{1};
   static void columns(auto& row, auto&& column) {
     column("id", row.id);
     column("ordinal", row.ordinal);
@@ -79,6 +92,7 @@ template <>
 struct Table<Shape> {
   static constexpr const char* name = "shape";
   static constexpr const char* key = "id";
+  static constexpr Since since{1};
   static void columns(auto& row, auto&& column) {
     column("id", row.id);
     column("device", row.device);
@@ -102,6 +116,8 @@ struct Table<Shape> {
     column("expected_write", row.expected_write);
     column("persisting_window_bytes", row.persisting_window_bytes);
     column("persisting_limit_bytes", row.persisting_limit_bytes);
+    column("scope", row.scope, Since{2});
+    column("namesake", row.namesake, Since{2});
   }
 };
 
@@ -109,6 +125,7 @@ template <>
 struct Table<NvtxPath> {
   static constexpr const char* name = "nvtx_path";
   static constexpr const char* key = "id";
+  static constexpr Since since{1};
   static void columns(auto& row, auto&& column) {
     column("id", row.id);
     column("path", row.path);
@@ -119,6 +136,7 @@ template <>
 struct Table<Tally> {
   static constexpr const char* name = "tally";
   static constexpr const char* key = "shape, nvtx";
+  static constexpr Since since{1};
   static void columns(auto& row, auto&& column) {
     column("shape", row.shape);
     column("nvtx", row.nvtx);
@@ -134,12 +152,14 @@ template <>
 struct Table<Launch> {
   static constexpr const char* name = "launch";
   static constexpr const char* key = "";
+  static constexpr Since since{1};
   static void columns(auto& row, auto&& column) {
     column("shape", row.shape);
     column("nvtx", row.nvtx);
     column("stream", row.stream);
     column("start_ns", row.start_ns);
     column("duration_ns", row.duration_ns);
+    column("sequence", row.sequence, Since{2});
   }
 };
 
@@ -147,6 +167,7 @@ template <>
 struct Table<Bucket> {
   static constexpr const char* name = "bucket";
   static constexpr const char* key = "";
+  static constexpr Since since{1};
   static void columns(auto& row, auto&& column) {
     column("device", row.device);
     column("start_ns", row.start_ns);
@@ -164,6 +185,7 @@ template <>
 struct Table<Observation> {
   static constexpr const char* name = "observation";
   static constexpr const char* key = "id";
+  static constexpr Since since{1};
   static void columns(auto& row, auto&& column) {
     column("id", row.id);
     column("device", row.device);
@@ -178,6 +200,7 @@ template <>
 struct Table<Window> {
   static constexpr const char* name = "memory_window";
   static constexpr const char* key = "id";
+  static constexpr Since since{1};
   static void columns(auto& row, auto&& column) {
     column("id", row.id);
     column("observation", row.observation);
@@ -189,6 +212,7 @@ struct Table<Window> {
     column("compressible", row.compressible);
     column("shares_page", row.shares_page);
     column("changed_bytes", row.changed_bytes);
+    column("scope", row.scope, Since{2});
   }
 };
 
@@ -196,6 +220,7 @@ template <>
 struct Table<SeriesRow> {
   static constexpr const char* name = "series";
   static constexpr const char* key = "observation, role, memory_window, counter";
+  static constexpr Since since{1};
   static void columns(auto& row, auto&& column) {
     column("observation", row.observation);
     column("role", row.role);
@@ -213,13 +238,67 @@ template <>
 struct Table<Notice> {
   static constexpr const char* name = "notice";
   static constexpr const char* key = "id, text";
+  static constexpr Since since{1};
   static void columns(auto& row, auto&& column) {
     column("id", row.id);
     column("text", row.text);
   }
 };
 
-// Calls `visit` on each list that is stored row for row. The process and the measurements are not.
+template <>
+struct Table<CodeFile> {
+  static constexpr const char* name = "code_file";
+  static constexpr const char* key = "id";
+  static constexpr Since since{2};
+  static void columns(auto& row, auto&& column) {
+    column("id", row.id);
+    column("path", row.path);
+    column("identity", row.identity);
+  }
+};
+
+template <>
+struct Table<Scope> {
+  static constexpr const char* name = "scope";
+  static constexpr const char* key = "id";
+  static constexpr Since since{2};
+  static void columns(auto& row, auto&& column) {
+    column("id", row.id);
+    column("parent", row.parent);
+    column("kind", row.kind);
+    column("code_file", row.file);
+    column("address", row.offset);
+  }
+};
+
+template <>
+struct Table<AllocationSpan> {
+  static constexpr const char* name = "allocation";
+  static constexpr const char* key = "id";
+  static constexpr Since since{2};
+  static void columns(auto& row, auto&& column) {
+    column("id", row.id);
+    column("address", row.address);
+    column("bytes", row.bytes);
+    column("name", row.name);
+    column("scope", row.scope);
+    column("birth_ns", row.birth_ns);
+    column("death_ns", row.death_ns);
+  }
+};
+
+template <>
+struct Table<Checksum> {
+  static constexpr const char* name = "checksum";
+  static constexpr const char* key = "table_name";
+  static constexpr Since since{2};
+  static void columns(auto& row, auto&& column) {
+    column("table_name", row.table);
+    column("sum", row.sum);
+  }
+};
+
+// Calls `visit` on each list that is stored row for row. The process, measurements and checksums are not.
 void for_each_list(auto& profile, auto&& visit) {
   visit(profile.devices);
   visit(profile.shapes);
@@ -230,6 +309,9 @@ void for_each_list(auto& profile, auto&& visit) {
   visit(profile.observations);
   visit(profile.windows);
   visit(profile.notices);
+  visit(profile.code_files);
+  visit(profile.scopes);
+  visit(profile.allocations);
 }
 
 }  // namespace dramlens

@@ -79,8 +79,8 @@ TEST_F(Damage, WhatIsNoProfileIsRefusedWithTheCause) {
 
 TEST_F(Damage, ANewerFormatAsksForANewerDramlens) {
   write(full_profile());
-  edit("PRAGMA user_version = 2");
-  expect_refused("format version 2");
+  edit(fmt::format("PRAGMA user_version = {}", profile_format + 1));
+  expect_refused(fmt::format("format version {}", profile_format + 1));
   expect_refused("newer dramlens");
 }
 
@@ -111,12 +111,24 @@ TEST_F(Damage, BrokenRowsAreLeftOutAndTheReportSaysSo) {
          "SELECT id, '' AS path FROM endless WHERE id < 0")}) {
     SCOPED_TRACE(sql);
     write(full_profile());
-    edit(sql);
+    // Format 1 has no checksums, which would notice any edit.
+    edit(std::string("PRAGMA user_version = 1; ") + sql);
     const report::Report report = report::analyze_files({file});
     EXPECT_TRUE(report::has_id(report.notices, "damaged-profile"));
     EXPECT_FALSE(read_profile(file).process.complete);
     EXPECT_EQ(std::ranges::count(report.kernels, 30U, &report::KernelReport::launches), 1);
   }
+}
+
+TEST_F(Damage, ScopesThatLeadNowhereAreLeftOut) {
+  Profile written = full_profile();
+  written.scopes[1].parent = 2;
+  write(written);
+  const Profile profile = read_profile(file);
+  EXPECT_EQ(profile.scopes.size(), 1U);
+  EXPECT_EQ(profile.shapes.at(1).scope, 0U);
+  EXPECT_EQ(profile.windows.at(0).scope, 1U);
+  EXPECT_EQ(profile.notices.back().id, "damaged-profile");
 }
 
 TEST_F(Damage, AnyValueInAnyColumn) {

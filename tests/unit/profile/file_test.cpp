@@ -1,11 +1,14 @@
 #include <sys/resource.h>
 
 #include <csignal>
+#include <random>
+#include <set>
 #include <tuple>
 
 #include "profile/demangle.h"
 #include "profile/legacy_metrics.h"
 #include "profile/rank_list.h"
+#include "tests/unit/fuzz_rounds.h"
 #include "tests/unit/profile/full_profile.h"
 
 // A new field stops this from compiling until it is compared too.
@@ -22,17 +25,20 @@ namespace dramlens {
 
 COMPARE_BY_FIELDS(Process, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
 COMPARE_BY_FIELDS(Device, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u)
-COMPARE_BY_FIELDS(Shape, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
+COMPARE_BY_FIELDS(Shape, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t)
 COMPARE_BY_FIELDS(NvtxPath, a, b)
 COMPARE_BY_FIELDS(Tally, a, b, c, d, e, f, g)
-COMPARE_BY_FIELDS(Launch, a, b, c, d, e)
+COMPARE_BY_FIELDS(Launch, a, b, c, d, e, f)
 COMPARE_BY_FIELDS(Bucket, a, b, c, d, e, f, g, h, i)
 COMPARE_BY_FIELDS(Observation, a, b, c, d, e, f)
-COMPARE_BY_FIELDS(Window, a, b, c, d, e, f, g, h, i, j)
+COMPARE_BY_FIELDS(Window, a, b, c, d, e, f, g, h, i, j, k)
 COMPARE_BY_FIELDS(Series, a, b, c, d, e)
 COMPARE_BY_FIELDS(Measurement, a, b, c, d)
 COMPARE_BY_FIELDS(Notice, a, b)
-COMPARE_BY_FIELDS(Profile, a, b, c, d, e, f, g, h, i, j, k)
+COMPARE_BY_FIELDS(CodeFile, a, b, c)
+COMPARE_BY_FIELDS(Scope, a, b, c, d, e)
+COMPARE_BY_FIELDS(AllocationSpan, a, b, c, d, e, f, g)
+COMPARE_BY_FIELDS(Profile, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
 
 namespace {
 
@@ -47,6 +53,66 @@ TEST_F(ProfileFile, EveryFieldComesBack) {
 TEST_F(ProfileFile, WhatIsAbsentStaysAbsent) {
   write(Profile());
   EXPECT_TRUE(read_profile(file) == Profile());
+}
+
+TEST_F(ProfileFile, WhatAnOlderFormatLacksHasItsDefault) {
+  write(full_profile());
+  edit(
+      "PRAGMA user_version = 1; DROP TABLE code_file; DROP TABLE scope; DROP TABLE allocation; DROP TABLE checksum;"
+      "ALTER TABLE shape DROP scope; ALTER TABLE shape DROP namesake;"
+      "ALTER TABLE memory_window DROP scope; ALTER TABLE launch DROP sequence");
+  Profile expected = full_profile();
+  expected.code_files.clear();
+  expected.scopes.clear();
+  expected.allocations.clear();
+  expected.shapes[1].namesake = 0;
+  expected.shapes[1].scope = expected.windows[0].scope = expected.launches[0].sequence = 0;
+  EXPECT_TRUE(read_profile(file) == expected);
+}
+
+// These files are as the releases wrote them, and are never recorded again.
+TEST_F(ProfileFile, EveryReleasedRecordingOpensWhole) {
+  std::set<std::string> formats;
+  for (const fs::path& recording : fs::recursive_directory_iterator(DRAMLENS_SOURCE_DIR "/tests/recordings")) {
+    if (recording.extension() != profile_extension) continue;
+    SCOPED_TRACE(file = recording);
+    const Profile profile = read_profile(file);
+    const auto rows = [this](const std::string& table) {
+      return std::stoul(query("SELECT count(*) FROM " + table).at(0));
+    };
+    size_t series = 0;
+    for (const Measurement& measurement : profile.measurements) series += measurement.counters.size();
+    EXPECT_TRUE(profile.process.complete);
+    EXPECT_EQ(std::tuple(profile.shapes.size(), profile.launches.size(), profile.windows.size(), profile.notices.size(),
+                         series),
+              std::tuple(rows("shape"), rows("launch"), rows("memory_window"), rows("notice"), rows("series")));
+    formats.insert(query("PRAGMA user_version").at(0));
+  }
+  EXPECT_TRUE(formats.contains("1"));
+}
+
+TEST_F(ProfileFile, NoFlippedBitChangesAProfileUnnoticed) {
+  write(full_profile());
+  const std::string original = bytes_in(file);
+  unsigned noticed = 0;
+  std::mt19937 random(1);
+  for (unsigned round = 0; round < fuzz_rounds(600);) {
+    std::string bytes = original;
+    const size_t at = random() % bytes.size();
+    if (bytes[at] == 0) continue;  // most of the file is unused space
+    ++round;
+    bytes[at] = static_cast<char>(bytes[at] ^ (1U << (random() % 8)));
+    write_bytes(bytes);
+    try {
+      const Profile profile = read_profile(file);
+      const bool is_told = !profile.notices.empty() && profile.notices.back().id == "damaged-profile";
+      noticed += is_told ? 1 : 0;
+      EXPECT_TRUE(is_told || profile == full_profile()) << "byte " << at;
+    } catch (const ProfileError&) {
+      ++noticed;
+    }
+  }
+  EXPECT_GT(noticed, 0U);
 }
 
 TEST_F(ProfileFile, HostileTextStaysText) {

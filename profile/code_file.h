@@ -1,0 +1,12 @@
+#pragma once
+
+#include <filesystem>
+#include <span>
+#include <string>
+
+namespace dramlens {
+
+// What tells one build of a file from another: its GNU build id in hexadecimal, or else its size and time of change.
+std::string code_file_identity(std::span<const unsigned char> build_id, const std::filesystem::path& file);
+
+}  // namespace dramlens
