@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include <atomic>
+#include <cstdio>
 
 #include "base/broken_pipes_ignored.h"
 #include "base/terminal_text.h"
@@ -25,6 +26,15 @@ void write_error(const std::string& text) {
 
 void tell(std::string_view text) {
   write_error("dramlens: " + terminal_safe(text) + "\n");
+}
+
+void tell_failure(const char* consequence, const char* cause) noexcept {
+  try {
+    tell(std::string(consequence) + ": " + cause);
+  } catch (...) {
+    const BrokenPipesIgnored quiet;
+    dprintf(STDERR_FILENO, "dramlens: %s\n", consequence);
+  }
 }
 
 void show_progress(const std::string& text) {

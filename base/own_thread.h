@@ -7,8 +7,8 @@
 #include <thread>
 #include <utility>
 
-#include "base/messages.h"
 #include "base/signals_blocked.h"
+#include "base/without_exceptions.h"
 
 namespace dramlens {
 
@@ -47,11 +47,7 @@ std::thread start_own_thread(Function function) {
   const OwnThreads own;
   return std::thread([function] {
     const OwnCalls calls;
-    try {
-      function();
-    } catch (const std::exception& error) {
-      tell(std::string("profiling stopped: ") + error.what());
-    }
+    without_exceptions("profiling stopped", function);
   });
 }
 

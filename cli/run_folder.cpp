@@ -116,7 +116,8 @@ void RunFolder::finish(const Outcome& outcome, const config::Settings& settings,
   // When the disk fills up under the program, the library says so.
   const bool cut_short = profiles.empty() || !std::all_of(profiles.begin(), profiles.end(), is_complete);
   if (cut_short && outcome.signal == 0 && try_writing(m_path)) return;
-  if (!profiles.empty()) return report::publish_report(profiles, m_path.parent_path(), !settings.quiet);
+  const bool prints_summary = !settings.quiet && !config::was_reported(m_path, profiles.size());
+  if (!profiles.empty()) return report::publish_report(profiles, m_path.parent_path(), prints_summary);
   remove_traces();
   if (!outcome.started) return;
   const bool has_old_report = fs::exists(m_path.parent_path() / "report.html");

@@ -17,7 +17,10 @@ if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 if(DRAMLENS_SANITIZE STREQUAL address)
-  set(instrumentation -fsanitize=address,undefined -fno-sanitize-recover=all --coverage -fprofile-update=atomic)
+  # Checks as calls, not inline, compile much faster.
+  set(instrumentation -fsanitize=address,undefined -fno-sanitize-recover=all
+                      --param=asan-instrumentation-with-call-threshold=0)
+  set(coverage --coverage -fprofile-update=atomic)
 elseif(DRAMLENS_SANITIZE STREQUAL thread)
   set(instrumentation -fsanitize=thread)
 elseif(DRAMLENS_SANITIZE)
@@ -27,7 +30,11 @@ if(DRAMLENS_SANITIZE)
   # Without the optimiser, gcov's lines are exact and the build is quick.
   set(CMAKE_CXX_FLAGS_RELEASE "-O0 -g1")
   add_compile_options("$<$<COMPILE_LANGUAGE:CXX>:${instrumentation}>")
-  add_link_options(${instrumentation})
+  add_link_options(${instrumentation} ${coverage})
+  find_program(GOLD_PROGRAM ld.gold)
+  if(GOLD_PROGRAM)
+    add_link_options(-fuse-ld=gold)
+  endif()
 endif()
 
 # The build folder has the shape of an install, so the command finds its library the same way in both.
@@ -73,4 +80,9 @@ function(dramlens_subdirectories)
     get_filename_component(folder "${list}" DIRECTORY)
     add_subdirectory("${folder}")
   endforeach()
+endfunction()
+
+# dramlens_measure_coverage(TARGET): in the build with AddressSanitizer, gcov counts its lines.
+function(dramlens_measure_coverage target)
+  target_compile_options(${target} PRIVATE ${coverage})
 endfunction()

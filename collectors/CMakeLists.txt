@@ -17,6 +17,7 @@ add_custom_command(OUTPUT "${fatbin}"
 
 dramlens_library(dramlens_collectors LINK dramlens_record dramlens_cuda_headers)
 target_compile_definitions(dramlens_collectors PUBLIC NVTX_NO_IMPL)
+dramlens_measure_coverage(dramlens_collectors)
 target_sources(dramlens_collectors PRIVATE "${fatbin}")
 set_source_files_properties(cuda/study_kernels.cpp PROPERTIES
   OBJECT_DEPENDS "${fatbin}" COMPILE_DEFINITIONS DRAMLENS_FATBIN="${fatbin}")

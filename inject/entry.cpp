@@ -4,6 +4,7 @@
 #include <cstdlib>
 #include <cstring>
 
+#include "collectors/hooks/nvtx_hooks.h"
 #include "inject/session.h"
 
 namespace {
@@ -23,6 +24,17 @@ namespace {
 
 // The driver calls this from cuInit.
 extern "C" [[gnu::visibility("default")]] int InitializeInjection() {
-  dramlens::inject::Session::start();
+  dramlens::inject::start_session();
+  return 1;
+}
+
+// Each library that uses NVTX calls this once.
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtx2(NvtxGetExportTableFunc_t export_table) {
+  return dramlens::collectors::install_nvtx_hooks(export_table) ? 1 : 0;
+}
+
+// And this once for each extension. After a 0 for the payload extension, NVTX calls every domain disabled.
+extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(void* module) {
+  dramlens::collectors::install_nvtx_memory_hooks(module);
   return 1;
 }

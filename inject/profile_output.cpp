@@ -3,7 +3,6 @@
 #include <chrono>
 
 #include "base/messages.h"
-#include "report/render/publish.h"
 
 namespace dramlens::inject {
 
@@ -50,8 +49,7 @@ void ProfileOutput::close(config::Ending ending) {
   m_is_closed = true;
   m_writer.reset();
   if (!has_profile) return;
-  const auto profiles = config::profiles_to_report(m_file, m_process, ending);
-  if (!profiles.empty()) report::publish_report(profiles, config::report_folder(m_file), !m_settings.quiet);
+  if (!config::profiles_to_report(m_file, m_process, ending).empty()) m_report.run(m_file, m_settings.quiet);
 }
 
 }  // namespace dramlens::inject

@@ -6,6 +6,7 @@
 
 #include "config/options/settings.h"
 #include "config/output/output_folder.h"
+#include "inject/report_command.h"
 #include "profile/profile_file.h"
 #include "record/store/recorder.h"
 
@@ -28,6 +29,7 @@ class ProfileOutput {
   const config::Settings& m_settings;
   Process m_process;
   record::Recorder& m_recorder;
+  ReportCommand m_report;
   std::mutex m_mutex;
   std::filesystem::path m_file;
   std::unique_ptr<ProfileWriter> m_writer;

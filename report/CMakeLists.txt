@@ -7,6 +7,6 @@ add_custom_command(
   COMMENT "Embedding the HTML report's page, style and script"
   VERBATIM)
 
-dramlens_library(dramlens_report LINK dramlens_config nlohmann_json::nlohmann_json ZLIB::ZLIB)
+dramlens_library(dramlens_report LINK dramlens_config nlohmann_json::nlohmann_json ZLIB::ZLIB dramlens_libdw)
 target_sources(dramlens_report PRIVATE "${CMAKE_CURRENT_BINARY_DIR}/web_assets.cpp")
 target_include_directories(dramlens_report SYSTEM PRIVATE "${TOMLPLUSPLUS_INCLUDE_DIR}")

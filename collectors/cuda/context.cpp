@@ -1,33 +1,53 @@
 #include "collectors/cuda/context.h"
 
+#include "base/never_destroy.h"
+
 namespace dramlens::collectors {
+namespace {
+
+uint64_t unused_bytes_in(CUmemoryPool pool) {
+  cuuint64_t reserved = 0;
+  cuuint64_t used = 0;
+  const bool is_known =
+      driver().cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &reserved) == CUDA_SUCCESS &&
+      driver().cuMemPoolGetAttribute(pool, CU_MEMPOOL_ATTR_USED_MEM_CURRENT, &used) == CUDA_SUCCESS;
+  return is_known ? reserved - std::min(reserved, used) : 0;
+}
+
+}  // namespace
 
 void Context::instrument(record::StudyBudget& budget) {
   m_instruments = std::make_unique<Instruments>(m_services, *this, budget);
 }
 
-void Context::make_room(uint64_t bytes) {
-  if (program().captures != 0) return;
-  direct([&](record::LaunchScheduler& scheduler) {
+void Context::make_room(uint64_t bytes, CUmemoryPool pool) {
+  if (program().is_off_limits()) return;
+  schedule([&](record::LaunchScheduler& scheduler) {
     if (!gpu().is_in_the_way_of(bytes)) return;
+    if (pool != nullptr) bytes -= std::min(bytes, unused_bytes_in(pool));
+    if (bytes == 0 || !gpu().is_in_the_way_of(bytes)) return;
     scheduler.settle();
     if (gpu().is_in_the_way_of(bytes) && scheduler.release() && record::IdleWait(gpu()).insist()) gpu().free_scratch();
   });
 }
 
-void Context::await_last_work() {
+bool Context::is_idle() {
   try {
     const CurrentContext current(handle);
-    const auto deadline = record::Clock::now() + record::IdleWait::usual;
-    while (program().captures == 0 && !outstanding.is_idle() && record::Clock::now() < deadline)
-      std::this_thread::yield();
-  } catch (const Problem&) {  // NOLINT(bugprone-empty-catch): nothing more will end in a context that has failed.
+    return !program().is_off_limits() && outstanding.is_idle();
+  } catch (const Problem&) {
+    return true;
   }
+}
+
+void Context::await_last_work() {
+  const auto deadline = record::Clock::now() + record::IdleWait::usual;
+  while (!program().is_off_limits() && !is_idle() && record::Clock::now() < deadline) std::this_thread::yield();
 }
 
 void Context::remove_instruments() {
   try {
-    direct([&](record::LaunchScheduler& scheduler) {
+    schedule([&](record::LaunchScheduler& scheduler) {
       scheduler.end();
       if (record::IdleWait(gpu()).insist()) m_instruments.reset();
     });
@@ -38,7 +58,7 @@ void Context::remove_instruments() {
 
 void Context::leak_instruments() {
   if (m_instruments) m_instruments->gpu.leave();
-  [[maybe_unused]] const Instruments* never_destroyed = m_instruments.release();
+  never_destroy(std::move(m_instruments));
 }
 
 void Context::was_destroyed() {

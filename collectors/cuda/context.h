@@ -10,10 +10,10 @@ namespace dramlens::collectors {
 
 class Context {
  public:
-  Context(const Services& services, const record::CubinIndex& cubins, CUcontext context, Device& its_device)
+  Context(const Services& services, CUcontext context, Device& its_device)
       : handle(context),
         device(its_device),
-        kernels(context, its_device.ordinal, services.settings, cubins, services.program),
+        kernels(context, its_device.ordinal, services.settings, services.store.cubins, services.program),
         m_services(services) {}
 
   const CUcontext handle;  // NOLINT(misc-misplaced-const): the handle is what stays the same.
@@ -22,6 +22,8 @@ class Context {
   KernelCatalog kernels;
   KernelLaunch entering_launch;  // of the callback that holds the gate; reused, to spare each launch the allocations
   std::optional<CUaccessPolicyWindow> persisting_window;  // of the latest launch that had one
+
+  uint64_t largest_launch_allocation = 0;  // the driver keeps what it has allocated for a launch
 
   record::ProgramState& program() const { return m_services.program; }
 
@@ -32,7 +34,7 @@ class Context {
 
   // Calls `action` with the LaunchScheduler, if there is one, and with this context current.
   template <class Action>
-  void direct(Action&& action) {
+  void schedule(Action&& action) {
     if (!m_instruments) return;
     CUcontext current = nullptr;
     driver().cuCtxGetCurrent(&current);
@@ -41,10 +43,12 @@ class Context {
     action(m_instruments->scheduler);
   }
 
-  // Before an allocation by the program.
-  void make_room(uint64_t bytes);
+  // Before an allocation by the program. `pool` may have some of the bytes already.
+  void make_room(uint64_t bytes, CUmemoryPool pool = nullptr);
   // Delivers what was counted, and frees all that dramlens holds here. If the GPU stays busy, that is leaked instead.
   void remove_instruments();
+  // False also if that cannot be asked now. A context that has failed runs nothing.
+  bool is_idle();
   // A bounded wait, so that the last launches get their times.
   void await_last_work();
   void was_destroyed();
@@ -53,7 +57,7 @@ class Context {
   struct Instruments {
     Instruments(const Services& services, Context& context, record::StudyBudget& budget)
         : gpu(services, context.handle, context.device, context.outstanding, context.persisting_window),
-          scheduler(gpu, services.recorder, services.settings, budget) {}
+          scheduler(gpu, services.store.recorder, services.settings, budget) {}
 
     ContextGpu gpu;
     record::LaunchScheduler scheduler;

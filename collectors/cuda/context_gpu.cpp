@@ -15,6 +15,9 @@ using namespace std::chrono_literals;
 // For the driver's own needs: code, local memory, and whatever it allocates beside the program.
 constexpr uint64_t reserved_bytes = uint64_t{512} << 20U;
 
+// A snapshot of a whole GPU takes 0.1 s.
+constexpr auto longest_own_work = 8s;
+
 // A larger pass makes Start and Stop rarer, but a range takes 0.7 MB of host memory and 0.6 ms to set up.
 size_t ranges_in_a_pass(config::Mode mode, bool is_shared) {
   return mode == config::Mode::explain || is_shared ? 96 : 1024;
@@ -57,7 +60,7 @@ ContextGpu::ContextGpu(const Services& services, CUcontext context, Device& devi
 void ContextGpu::look_for_others() {
   m_is_shared = m_lock.are_others_present();
   if (!m_is_shared) return;
-  m_services.recorder.notice(
+  m_services.store.recorder.notice(
       "shared-gpu",
       "several processes or contexts use one GPU, and only one can hold its counters. They take turns to study their "
       "kernels, nothing is counted live, and one's traffic may be in another's figures. Give each its own GPU to "
@@ -80,10 +83,16 @@ record::HeldCounters ContextGpu::open_counters() {
   if (!m_plan) {
     require_counter_support(m_device.ordinal);
     m_device.chip = chip_name(m_device.ordinal);
-    m_services.recorder.set_chip(m_device.id, m_device.chip);
+    m_services.store.recorder.set_chip(m_device.id, m_device.chip);
     const CounterSets sets = settings.mode == config::Mode::explain ? study_sets(m_device.chip, settings.metrics)
                                                                     : single_pass_sets(m_device.chip, settings.metrics);
-    for (const Problem& problem : sets.problems) m_services.recorder.notice(problem.id, problem.what());
+    for (const Problem& problem : sets.problems) m_services.store.recorder.notice(problem.id, problem.what());
+    if (settings.mode == config::Mode::explain && !cupti().has_all_counters()) {
+      m_services.store.recorder.notice(
+          "cupti-version",
+          cupti().path +
+              " is from before CUDA 12.9, so ledgers lack instruction fetches. Set CUDA_HOME to a newer toolkit.");
+    }
     m_plan.emplace(sets);
   }
   kernels();
@@ -91,11 +100,7 @@ record::HeldCounters ContextGpu::open_counters() {
   // Another context of this process cannot end its turn while we wait inside the gate.
   const auto is_sibling = [this](const ContextGpu* holder) { return &holder->m_device == &m_device; };
   if (std::ranges::any_of(turn_holders(), is_sibling)) return nullptr;
-  // The holder's kernel may be waiting for ours, so one long wait in vain is enough.
-  if (!m_lock.take_turn(m_turn_limit)) {
-    m_turn_limit = 500ms;
-    return nullptr;
-  }
+  if (!take_turn()) return nullptr;
   turn_holders().push_back(this);
   const auto give_back = [this](record::CounterSource* counters) {
     delete counters;
@@ -110,6 +115,32 @@ record::HeldCounters ContextGpu::open_counters() {
   }
 }
 
+bool ContextGpu::take_turn() {
+  const record::ProgramHeld held(*this);
+  if (m_lock.take_turn(m_turn_limit)) return true;
+  // The holder's kernel may be waiting for ours, so one long wait in vain is enough.
+  m_turn_limit = 500ms;
+  return false;
+}
+
+void ContextGpu::hold_program() {
+  if (!m_services.gate.forbid_passing()) throw Problem("lost-track", "a study was given up: the program had gone on.");
+}
+
+void ContextGpu::finish() {
+  // The program must not go on before it has its memory back.
+  if (m_services.gate.is_unpassable()) return check(driver().cuStreamSynchronize(stream()));
+  const auto deadline = std::chrono::steady_clock::now() + longest_own_work;
+  for (;;) {
+    const CUresult result = driver().cuStreamQuery(stream());
+    if (result != CUDA_ERROR_NOT_READY) return check(result);
+    if (std::chrono::steady_clock::now() < deadline) continue;
+    throw Problem("gpu-blocked",
+                  "dramlens's own work on the GPU did not end, so counting stops. Something that it cannot see holds "
+                  "the context up; --mode sample needs no such work.");
+  }
+}
+
 void ContextGpu::pause_timing(bool paused) {
   paused ? m_services.activity.pause() : m_services.activity.resume();
 }
@@ -119,7 +150,7 @@ StudyKernels& ContextGpu::kernels() {
     m_kernels.emplace(m_device.sm_count);
     uint32_t stream_id = 0;
     check(cupti().cuptiGetStreamIdEx(m_context, m_kernels->stream(), 0, &stream_id));
-    m_services.times.ignore_stream(stream_id);
+    m_services.store.times.ignore_stream(stream_id);
   }
   return *m_kernels;
 }
@@ -128,7 +159,7 @@ void ContextGpu::sweep() {
   // Reading L2's size is not enough. The halves alternate, so that no sweep finds the last one's lines.
   const uint64_t half = 2 * m_device.l2_bytes;
   if (!m_scratch) {
-    if (free_bytes() < 2 * half + reserved_bytes / 8) {
+    if (free_bytes() < 2 * half + reserved_bytes / 8 + m_headroom) {
       throw Problem("device-memory", fmt::format("flushing L2 takes {} MB of device memory, and the program left less, "
                                                  "so counting stops. --mode live needs none.",
                                                  2 * half / 1'000'000));
@@ -164,7 +195,7 @@ uint64_t ContextGpu::free_bytes() {
 uint64_t ContextGpu::spare_bytes() {
   // Another process cannot ask for its memory back.
   const uint64_t free = m_is_shared || !m_device.other_processes.empty() ? free_bytes() / 4 : free_bytes();
-  return free - std::min(free, reserved_bytes + 4 * m_device.l2_bytes);
+  return free - std::min(free, reserved_bytes + 4 * m_device.l2_bytes + m_headroom);
 }
 
 bool ContextGpu::is_in_the_way_of(uint64_t bytes) {

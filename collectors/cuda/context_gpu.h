@@ -9,19 +9,20 @@
 #include "collectors/cupti/range_counters.h"
 #include "config/options/settings.h"
 #include "record/program/program_state.h"
-#include "record/store/launch_times.h"
+#include "record/safety/gate_progress.h"
+#include "record/store/store.h"
 #include "record/study/gpu.h"
 #include "record/study/gpu_lock.h"
 
 namespace dramlens::collectors {
 
-// The parts of a session that its contexts use.
+// What all contexts share.
 struct Services {
   const config::Settings& settings;
   record::ProgramState& program;
-  record::Recorder& recorder;
-  record::LaunchTimes& times;
+  record::Store& store;
   ActivityTracing& activity;
+  record::GateProgress& gate;
 };
 
 class ContextGpu final : public record::Gpu {
@@ -31,16 +32,18 @@ class ContextGpu final : public record::Gpu {
 
   const Device& device() const override { return m_device; }
   bool is_idle() override { return m_outstanding.is_idle(); }
-  bool is_off_limits() const override { return m_services.program.captures != 0; }
+  bool is_off_limits() const override { return m_services.program.is_off_limits(); }
   bool is_shared() const override { return m_is_shared; }
   bool took_pageable_memory() const override;
   record::HeldCounters open_counters() override;
   void pause_timing(bool paused) override;
+  void hold_program() override;
+  void release_program() override { m_services.gate.allow_passing(); }
   void run_empty() override { kernels().run_empty(); }
   void sweep() override;
   void read_into_l2(AddressRange range) override { kernels().sweep(range.address, range.bytes); }
   void mirror(uint64_t copies, size_t count, uint64_t changed) override { kernels().mirror(copies, count, changed); }
-  void finish() override { check(driver().cuStreamSynchronize(stream())); }
+  void finish() override;
   void unpin() override;
   void repin() override;
   uint64_t spare_bytes() override;
@@ -56,6 +59,8 @@ class ContextGpu final : public record::Gpu {
   uint64_t held_bytes() const { return m_held_bytes; }
   // Whether the program's allocation of this size could fail for what dramlens holds.
   bool is_in_the_way_of(uint64_t bytes);
+  // The call that is being made will allocate this much, so dramlens leaves it free.
+  void set_headroom(uint64_t bytes) { m_headroom = bytes; }
   // With the GPU idle.
   void free_scratch() { m_scratch.reset(); }
 
@@ -63,6 +68,7 @@ class ContextGpu final : public record::Gpu {
   class OwnBlock;
 
   StudyKernels& kernels();
+  bool take_turn();
   uint64_t free_bytes();
 
   Services m_services;
@@ -75,6 +81,7 @@ class ContextGpu final : public record::Gpu {
   bool m_is_shared = false;
   uint64_t m_held_bytes = 0;
   uint64_t m_surely_free_bytes = 0;
+  uint64_t m_headroom = 0;
   std::optional<CounterPlan> m_plan;
   std::optional<StudyKernels> m_kernels;
   std::unique_ptr<record::Block> m_scratch;

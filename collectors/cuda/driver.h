@@ -36,6 +36,8 @@
   X(cuMemAlloc)                             \
   X(cuMemFree)                              \
   X(cuMemGetInfo)                           \
+  X(cuDeviceGetMemPool)                     \
+  X(cuMemPoolGetAttribute)                  \
   X(cuMemGetAddressRange)                   \
   X(cuMemcpyHtoD)                           \
   X(cuMemcpyDtoH)                           \
@@ -54,6 +56,7 @@
   X(cuStreamDestroy)                        \
   X(cuStreamQuery)                          \
   X(cuStreamSynchronize)                    \
+  X(cuStreamWaitEvent)                      \
   X(cuStreamGetCtx)                         \
   X(cuStreamIsCapturing)                    \
   X(cuStreamGetAttribute)                   \

@@ -1,6 +1,7 @@
 #include "collectors/cuda/graph.h"
 
 #include <algorithm>
+#include <bit>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -116,6 +117,7 @@ void Graph::read_kernel(Node& node, const CUDA_KERNEL_NODE_PARAMS& parameters, C
   if (launch != nullptr) launch->kernel = is_here ? context.kernels.find(handle) : nullptr;
   if (launch == nullptr || !launch->kernel) {
     node.work = std::monostate();
+    m_has_foreign_kernel = true;
     return forbid_replay("it has a kernel of another context");
   }
   launch->set_geometry(parameters);
@@ -131,12 +133,15 @@ void Graph::update(CUgraph other, Context& context) {
   for (size_t i = 0; i < std::min(m_nodes.size(), updated.m_nodes.size()); ++i) {
     m_nodes[i].work = std::move(updated.m_nodes[i].work);
   }
+  m_has_foreign_kernel |= updated.m_has_foreign_kernel;
   if (!updated.m_obstacle.empty()) m_obstacle = updated.m_obstacle;
   m_key.reset();
+  m_reach.reset();
 }
 
 Graph::Node* Graph::change(CUgraphNode handle) {
   m_key.reset();
+  m_reach.reset();
   const auto node = std::ranges::find(m_nodes, handle, &Node::handle);
   if (node != m_nodes.end()) return &*node;
   forbid_replay("a node was changed that dramlens does not know");
@@ -168,6 +173,7 @@ const record::ShapeKey& Graph::key(const record::MemoryMap& memory) {
   record::Hash code = record::Hash().add(m_obstacle);
   record::Hash geometry;
   record::Hash arguments;
+  std::unordered_set<uint64_t> pointers;
   for (const Node& node : m_nodes) {
     code.add(node.work.index());
     geometry.add(node.enabled ? node.index : UINT64_MAX);
@@ -175,6 +181,9 @@ const record::ShapeKey& Graph::key(const record::MemoryMap& memory) {
       code.add(launch->kernel->code_hash);
       geometry.add(launch->geometry_hash());
       arguments.add(launch->arguments_hash(memory));
+      for (const uint64_t word : launch->argument_words) {
+        if (memory.find(word) != nullptr) pointers.insert(word);
+      }
     } else if (const auto* child = std::get_if<Child>(&node.work)) {
       const record::ShapeKey& of_child = (*child)->key(memory);
       code.add(of_child.code);
@@ -182,7 +191,34 @@ const record::ShapeKey& Graph::key(const record::MemoryMap& memory) {
       arguments.add(of_child.arguments);
     }
   }
+  // Nodes that come back to the same buffers find them in L2, and the same nodes on ever new ones do not.
+  geometry.add(static_cast<uint64_t>(std::bit_width(pointers.size())));
   return m_key.emplace(record::ShapeKey{code.value, geometry.value, arguments.value});
+}
+
+const Graph::Reach& Graph::reach(const Context& context) {
+  if (m_reach) return *m_reach;
+  Reach reach{.crosses_contexts = m_has_foreign_kernel || context.handle != m_context};
+  const auto touch = [&](CUdeviceptr address) {
+    const record::Allocation* allocation = context.program().memory.find(address);
+    reach.crosses_contexts |=
+        allocation != nullptr && allocation->is_foreign_to(context.device.ordinal, context.handle);
+  };
+  for (const Node& node : m_nodes) {
+    if (const auto* launch = std::get_if<KernelLaunch>(&node.work)) {
+      reach.launch_allocation = std::max(reach.launch_allocation, launch->kernel->launch_allocation);
+    } else if (const auto* set = std::get_if<CUDA_MEMSET_NODE_PARAMS>(&node.work)) {
+      touch(set->dst);
+    } else if (const auto* copy = std::get_if<CUDA_MEMCPY3D>(&node.work)) {
+      touch(copy->srcDevice);
+      touch(copy->dstDevice);
+    } else if (const auto* child = std::get_if<Child>(&node.work)) {
+      const Reach& of_child = (*child)->reach(context);
+      reach.crosses_contexts |= of_child.crosses_contexts;
+      reach.launch_allocation = std::max(reach.launch_allocation, of_child.launch_allocation);
+    }
+  }
+  return m_reach.emplace(reach);
 }
 
 bool Graph::has_kernel_that_passes_filter() const {

@@ -26,6 +26,12 @@ class Graph {
 
   const record::ShapeKey& key(const record::MemoryMap& memory);
   bool has_kernel_that_passes_filter() const;
+  // What a launch does besides running its kernels in its own context. Child graphs count too.
+  struct Reach {
+    bool crosses_contexts = false;
+    uint64_t launch_allocation = 0;
+  };
+  const Reach& reach(const Context& context);
   // Those of child graphs too.
   std::vector<record::KernelNode> kernel_nodes() const;
   // A chain of kernels, memsets and copies is replayed a node at a time. Others may need their nodes to overlap.
@@ -47,7 +53,9 @@ class Graph {
   CUcontext m_context;
   std::vector<Node> m_nodes;  // in the order they run, if they form a chain
   std::string m_obstacle;
+  bool m_has_foreign_kernel = false;
   std::optional<record::ShapeKey> m_key;
+  std::optional<Reach> m_reach;
 };
 
 }  // namespace dramlens::collectors

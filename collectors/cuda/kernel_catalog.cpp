@@ -1,8 +1,10 @@
 #include "collectors/cuda/kernel_catalog.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "collectors/cuda/cuda_handles.h"
+#include "collectors/cuda/device_facts.h"
 #include "profile/demangle.h"
 #include "record/store/hash.h"
 
@@ -39,6 +41,7 @@ std::shared_ptr<Kernel> KernelCatalog::describe(CUfunction handle) {
   };
   kernel->name = name;
   kernel->passes_filter = !m_settings.kernel_name || m_settings.kernel_name->matches(demangle(name));
+  if (!kernel->passes_filter) m_program.left_out.note_kernel(function_name(demangle(name)));
   kernel->registers = attribute(CU_FUNC_ATTRIBUTE_NUM_REGS);
   kernel->static_shared_bytes = attribute(CU_FUNC_ATTRIBUTE_SHARED_SIZE_BYTES);
   kernel->local_bytes = attribute(CU_FUNC_ATTRIBUTE_LOCAL_SIZE_BYTES);
@@ -48,12 +51,9 @@ std::shared_ptr<Kernel> KernelCatalog::describe(CUfunction handle) {
     kernel->parameters.push_back(next);
   }
   kernel->code = m_cubins.find(name);
-  kernel->code_hash = record::Hash()
-                          .add(m_device)
-                          .add(name)
-                          .add(kernel->registers)
-                          .add(kernel->code ? kernel->code->cubin_bytes : 0)
-                          .value;
+  kernel->launch_allocation = launch_allocation(*kernel);
+  kernel->namesake = namesake_number(*kernel);
+  kernel->code_hash = record::Hash().add(m_device).add(name).add(kernel->registers).add(kernel->namesake).value;
 
   // What it allocates, any later kernel can change.
   if (kernel->code && kernel->code->uses_heap) m_program.add_hazard("the program uses the device heap");
@@ -61,6 +61,30 @@ std::shared_ptr<Kernel> KernelCatalog::describe(CUfunction handle) {
     m_first_of_new_modules.push_back(kernel);
   }
   return kernel;
+}
+
+// Which cubin a function came from cannot be asked, so namesakes are numbered in the order of their first launches.
+uint32_t KernelCatalog::namesake_number(const Kernel& kernel) {
+  if (!kernel.code) return 0;
+  auto& numbers = m_namesakes[kernel.name];
+  const auto known = std::ranges::find_if(numbers, [&](const Namesake& each) {
+    return !kernel.code->has_namesakes || each.function == kernel.function ||
+           (each.function == nullptr && each.text_hash == kernel.code->text_hash);
+  });
+  const auto number = static_cast<uint32_t>(known - numbers.begin());
+  (known != numbers.end() ? *known : numbers.emplace_back()) = Namesake{kernel.function, kernel.code->text_hash};
+  return number;
+}
+
+uint64_t KernelCatalog::launch_allocation(const Kernel& kernel) const {
+  // A context starts with stacks of this size, for as many threads as the GPU can hold.
+  constexpr uint32_t usual_stack_bytes = 1024;
+  size_t bytes = 0;
+  if (kernel.code && kernel.code->uses_heap) driver().cuCtxGetLimit(&bytes, CU_LIMIT_MALLOC_HEAP_SIZE);
+  if (kernel.local_bytes <= usual_stack_bytes) return bytes;
+  const uint64_t threads = device_attribute(m_device, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT) *
+                           device_attribute(m_device, CU_DEVICE_ATTRIBUTE_MAX_THREADS_PER_MULTIPROCESSOR);
+  return bytes + threads * (kernel.local_bytes + usual_stack_bytes);
 }
 
 bool KernelCatalog::locate(CUmodule module, const std::vector<record::DeviceVariable>& variables) {
@@ -107,6 +131,9 @@ void KernelCatalog::code_will_be_unloaded() {
   if (!m_first_of_new_modules.empty()) m_program.add_hazard("code was unloaded during a capture");
   m_first_of_new_modules.clear();
   m_kernels.clear();
+  for (auto& [name, numbers] : m_namesakes) {
+    for (Namesake& each : numbers) each.function = nullptr;
+  }
   m_modules.clear();
   m_unlocated.clear();
   m_has_unloaded_code = true;

@@ -22,11 +22,13 @@ struct Kernel {
   CUfunction function = nullptr;
   CUmodule module = nullptr;
   std::string name;
+  uint32_t namesake = 0;  // tells it from kernels of the same name with other code
   uint64_t code_hash = 0;
   bool passes_filter = true;
   uint32_t registers = 0;
   uint32_t static_shared_bytes = 0;
   uint32_t local_bytes = 0;
+  uint64_t launch_allocation = 0;  // what the driver may allocate when it is launched: stacks and the device heap
   std::vector<Parameter> parameters;
   std::optional<record::KernelCode> code;
   uint32_t most_shared_bytes_replayed = 0;
@@ -51,7 +53,14 @@ class KernelCatalog {
   void code_will_be_unloaded();
 
  private:
+  struct Namesake {
+    CUfunction function = nullptr;  // null after an unload
+    size_t text_hash = 0;
+  };
+
+  uint32_t namesake_number(const Kernel& kernel);
   std::shared_ptr<Kernel> describe(CUfunction handle);
+  uint64_t launch_allocation(const Kernel& kernel) const;
   bool locate(CUmodule module, const std::vector<record::DeviceVariable>& variables);
 
   CUcontext m_context;
@@ -60,6 +69,7 @@ class KernelCatalog {
   const record::CubinIndex& m_cubins;
   record::ProgramState& m_program;
   std::unordered_map<CUfunction, std::shared_ptr<Kernel>> m_kernels;
+  std::unordered_map<std::string, std::vector<Namesake>> m_namesakes;
   std::unordered_set<CUmodule> m_modules;
   std::unordered_set<CUmodule> m_unlocated;
   std::vector<std::shared_ptr<Kernel>> m_first_of_new_modules;

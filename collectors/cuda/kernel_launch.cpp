@@ -5,7 +5,7 @@
 #include <cstring>
 
 #include "collectors/cuda/driver.h"
-#include "collectors/hooks/nvtx_memory_hooks.h"
+#include "record/program/named_regions.h"
 #include "record/store/hash.h"
 
 namespace dramlens::collectors {
@@ -85,13 +85,12 @@ std::vector<record::Buffer> KernelLaunch::buffers(const record::MemoryMap& memor
     const auto offset = static_cast<uint32_t>(i * word_bytes);
     const auto starts_by_here = [offset](const Kernel::Parameter& parameter) { return parameter.offset <= offset; };
     const auto argument = std::max<ptrdiff_t>(std::ranges::count_if(kernel->parameters, starts_by_here) - 1, 0);
-    record::Buffer buffer{static_cast<uint32_t>(argument), offset, memory.extent(pointer), allocation->name,
-                          allocation->compressible};
-    if (const auto region = named_region_at(pointer)) {
+    record::Buffer buffer{static_cast<uint32_t>(argument), offset,           memory.extent(pointer), allocation->name,
+                          allocation->compressible,        allocation->scope};
+    if (const auto region = record::named_region_at(pointer)) {
       buffer.name = region->name;
       if (region->range.bytes != 0) buffer.range.bytes = std::min(buffer.range.bytes, region->range.end() - pointer);
     }
-    if (buffer.name.empty()) buffer.name = record::describe_call_site(allocation->stack);
     found.push_back(std::move(buffer));
   }
   return found;

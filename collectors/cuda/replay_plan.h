@@ -1,4 +1,4 @@
-// Whether running a kernel again, from a snapshot, is sure to leave no trace. Each needs an idle GPU.
+// Gathers the facts for the rules of replay, and the steps to run. Each needs an idle GPU.
 #pragma once
 
 #include "collectors/cuda/context.h"

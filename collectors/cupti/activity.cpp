@@ -3,6 +3,7 @@
 #include <cstdlib>
 #include <vector>
 
+#include "base/without_exceptions.h"
 #include "collectors/cupti/cupti.h"
 
 namespace dramlens::collectors {
@@ -11,6 +12,7 @@ namespace {
 constexpr size_t buffer_bytes = 1 << 20;
 
 std::function<void(std::span<const record::ActivityRecord>)>* consumer = nullptr;
+int64_t epoch_ns = 0;
 
 template <class Record>
 record::ActivityRecord common_fields(const CUpti_Activity* activity) {
@@ -43,7 +45,7 @@ void CUPTIAPI give_buffer(uint8_t** buffer, size_t* size, size_t* max_records) n
 }
 
 void CUPTIAPI take_buffer(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t used) noexcept {
-  try {
+  without_exceptions("some launches have no times", [&] {
     std::vector<record::ActivityRecord> records;
     CUpti_Activity* activity = nullptr;
     while (cupti().cuptiActivityGetNextRecord(buffer, used, &activity) == CUPTI_SUCCESS) {
@@ -58,15 +60,19 @@ void CUPTIAPI take_buffer(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t u
     std::erase_if(records, [](const record::ActivityRecord& r) {
       return r.start_unix_ns == 0 || r.end_unix_ns < r.start_unix_ns;
     });
+    for (record::ActivityRecord& each : records) {
+      each.start_unix_ns += epoch_ns;
+      each.end_unix_ns += epoch_ns;
+    }
     (*consumer)(records);
-  } catch (...) {  // NOLINT(bugprone-empty-catch): these launches stay counted, only untimed.
-  }
+  });
   std::free(buffer);
 }
 
 }  // namespace
 
-ActivityTracing::ActivityTracing(std::function<void(std::span<const record::ActivityRecord>)> consume) {
+void ActivityTracing::start(std::function<void(std::span<const record::ActivityRecord>)> consume) {
+  epoch_ns = cupti_epoch_ns();
   consumer = new std::function(std::move(consume));
   check(cupti().cuptiActivityRegisterCallbacks(give_buffer, take_buffer));
   update();

@@ -12,8 +12,8 @@ namespace dramlens::collectors {
 // CUPTI has one set of activity callbacks, so a process has one of these, and never destroys it.
 class ActivityTracing {
  public:
-  // `consume` runs on a thread of CUPTI's, or inside flush.
-  explicit ActivityTracing(std::function<void(std::span<const record::ActivityRecord>)> consume);
+  // `consume` runs on a thread of CUPTI's, or inside flush. Throws a Problem.
+  void start(std::function<void(std::span<const record::ActivityRecord>)> consume);
 
   // Tracing is on while it is wanted and nothing has paused it.
   void set_wanted(bool wanted);
@@ -21,8 +21,8 @@ class ActivityTracing {
   void resume();
   bool is_on() const { return m_on; }
 
-  // `all` also gives up on work that has not ended.
-  void flush(bool all);
+  // Any thread may call this one. `all` also gives up on work that has not ended.
+  static void flush(bool all);
 
  private:
   void update();

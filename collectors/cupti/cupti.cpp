@@ -3,10 +3,13 @@
 #include <fmt/format.h>
 #include <link.h>
 
+#include <chrono>
 #include <cstdlib>
 #include <filesystem>
 #include <optional>
 #include <vector>
+
+#include "collectors/cuda/driver.h"
 
 namespace dramlens::collectors {
 namespace {
@@ -44,26 +47,39 @@ std::vector<std::string> candidates() {
   return paths;
 }
 
-std::optional<Cupti> try_open(const std::string& path) {
+// CUPTI 13 needs a driver for CUDA 13.
+bool suits_driver(const Cupti& table) {
+  constexpr uint32_t first_of_cuda_13 = 130000;
+  int driver_version = 0;
+  try {
+    driver().cuDriverGetVersion(&driver_version);
+  } catch (const Problem&) {
+    return true;
+  }
+  return table.version < first_of_cuda_13 || driver_version >= 13000;
+}
+
+std::optional<Cupti> try_open(const std::string& path, auto&& is_wanted) {
   FunctionLoader loader{dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)};
   if (loader.library == nullptr) return std::nullopt;
-  Cupti table;
+  Cupti table{.path = path};
   DRAMLENS_CUPTI_FUNCTIONS(DRAMLENS_LOAD_FUNCTION)
-  if (loader.missing != nullptr) {
-    dlclose(loader.library);
-    return std::nullopt;
-  }
-  uint32_t version = 0;
-  table.cuptiGetVersion(&version);
-  table.path = path;
-  table.version = std::to_string(version);
-  return table;
+  if (loader.missing == nullptr) table.cuptiGetVersion(&table.version);
+  if (loader.missing == nullptr && is_wanted(table)) return table;
+  dlclose(loader.library);
+  return std::nullopt;
 }
 
 Cupti open_cupti() {
+  std::optional<Cupti> first;
+  const auto is_better = [&first](const Cupti& table) {
+    return !first || (table.has_all_counters() && suits_driver(table));
+  };
   for (const std::string& path : candidates()) {
-    if (auto table = try_open(path)) return *table;
+    if (auto table = try_open(path, is_better)) first = table;
+    if (first && first->has_all_counters()) break;
   }
+  if (first) return *first;
   throw Problem("cupti-version",
                 "no libcupti from CUDA 12.6 Update 2 or newer was found. Install the CUDA Toolkit's CUPTI, or set "
                 "CUDA_HOME to a toolkit that has it.");
@@ -110,6 +126,18 @@ void check(CUptiResult result, std::source_location where) {
       throw Problem("cupti-error", fmt::format("CUPTI returned {} ({}:{}). `dramlens doctor` checks this machine.",
                                                name, fs::path(where.file_name()).filename().string(), where.line()));
   }
+}
+
+int64_t cupti_epoch_ns() {
+  static const int64_t epoch = [] {
+    uint64_t now = 0;
+    if (cupti().cuptiGetTimestamp(&now) != CUPTI_SUCCESS) return int64_t{0};
+    const std::chrono::nanoseconds unix_now = std::chrono::system_clock::now().time_since_epoch();
+    const std::chrono::nanoseconds difference = unix_now - std::chrono::nanoseconds(now);
+    // A small difference is the time between the two readings of one clock.
+    return std::chrono::abs(difference) < std::chrono::minutes(1) ? 0 : difference.count();
+  }();
+  return epoch;
 }
 
 void initialize_counters() {

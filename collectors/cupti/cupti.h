@@ -16,6 +16,7 @@
 
 #define DRAMLENS_CUPTI_FUNCTIONS(X)               \
   X(cuptiGetVersion)                              \
+  X(cuptiGetTimestamp)                            \
   X(cuptiGetResultString)                         \
   X(cuptiSubscribe)                               \
   X(cuptiEnableCallback)                          \
@@ -74,15 +75,22 @@ namespace dramlens::collectors {
 struct Cupti {
   DRAMLENS_CUPTI_FUNCTIONS(DRAMLENS_DECLARE_FUNCTION)
   std::string path;
-  std::string version;  // CUPTI_API_VERSION of the library that was opened
+  uint32_t version = 0;  // its CUPTI_API_VERSION
+
+  // Before CUDA 12.9, CUPTI samples no DRAM bytes and counts no instruction fetches.
+  bool has_all_counters() const { return version >= 27; }
 };
 
-// The program's own copy if it has loaded one that is new enough. Throws the Problem "cupti-version" if none is found.
+// The first that has all counters, beginning with the program's own copy; failing that, the first that works.
+// Throws the Problem "cupti-version" if none is found.
 const Cupti& cupti();
 
 // Throws a Problem unless `result` is success: "no-permission", "counters-busy", "counters-unsupported",
 // "cupti-subscriber" or "cupti-error".
 void check(CUptiResult result, std::source_location where = std::source_location::current());
+
+// What to add to CUPTI's timestamps for Unix time. Under WSL, they count from the machine's start.
+int64_t cupti_epoch_ns();
 
 // Must come before any use of a GPU's counters, or of chip_name. Later calls do nothing.
 void initialize_counters();

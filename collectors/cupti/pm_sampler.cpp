@@ -106,9 +106,9 @@ PmSampler::Batch PmSampler::decode() {
     const auto bytes = [&](const Counter& counter) {
       return static_cast<float>(record::Reading{m_metrics, values}.bytes(counter).value_or(0));
     };
-    batch.samples.push_back({static_cast<int64_t>(times.startTimestamp), static_cast<int64_t>(times.endTimestamp),
-                             bytes(counter::dram_read), bytes(counter::dram_write), bytes(counter::pcie_read),
-                             bytes(counter::pcie_write)});
+    batch.samples.push_back({cupti_epoch_ns() + static_cast<int64_t>(times.startTimestamp),
+                             cupti_epoch_ns() + static_cast<int64_t>(times.endTimestamp), bytes(counter::dram_read),
+                             bytes(counter::dram_write), bytes(counter::pcie_read), bytes(counter::pcie_write)});
   }
   return batch;
 }

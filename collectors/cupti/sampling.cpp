@@ -4,6 +4,7 @@
 
 #include "base/own_thread.h"
 #include "collectors/cupti/counter_sets.h"
+#include "collectors/cupti/cupti.h"
 
 namespace dramlens::collectors {
 namespace {
@@ -15,6 +16,11 @@ constexpr double first_interval_us = 20;
 MetricNames dram_metrics(const std::string& chip) {
   MetricNames metrics = sampling_set(chip);
   if (metrics.size() < 2 || !counter::dram_write.is(metrics[1])) {
+    if (!cupti().has_all_counters()) {
+      throw Problem("cupti-version", cupti().path +
+                                         " is from before CUDA 12.9, and cannot sample DRAM counters. Use --mode live, "
+                                         "or set CUDA_HOME to a newer toolkit.");
+    }
     throw Problem("counters-unsupported", "this GPU cannot sample its DRAM counters. Use --mode live.");
   }
   return metrics;

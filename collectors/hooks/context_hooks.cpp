@@ -1,4 +1,4 @@
-// The calls that concern a context as a whole: its end, its streams and code, and waiting for it.
+// The calls that concern a context as a whole: its start and end, its streams and code, and waiting for it.
 #include <utility>
 
 #include "collectors/hooks/submission.h"
@@ -6,127 +6,150 @@
 namespace dramlens::collectors {
 namespace {
 
+// More than a context takes on any GPU so far.
+constexpr uint64_t context_bytes = uint64_t{1} << 30U;
+
 thread_local CUcontext destroyed_in_this_call = nullptr;
 
-void forget_destroyed_context(inject::Session& session) {
-  CUcontext handle = std::exchange(destroyed_in_this_call, nullptr);
-  if (handle == nullptr) return;
-  session.program.memory.remove_if(
-      [handle](const record::Allocation& allocation) { return allocation.context == handle; });
-  const auto found = session.contexts.find(handle);
-  if (found == session.contexts.end()) return;
-  found->second->was_destroyed();
-  --session.program.contexts[found->second->device.ordinal];
-  session.contexts.erase(found);
+void begin_context_change(Program& program, const Call& call) {
+  ++program.state.context_changes;
+  call.memo() = 1;
 }
 
-constexpr auto destroy_context = [](const Call& call, const auto& p) {
-  const auto gate = call.enter_gate();
-  if (!call.is_entry()) return forget_destroyed_context(call.session);
-  const auto found = call.session.contexts.find(p.ctx);
-  if (found != call.session.contexts.end()) call.session.leave_device(found->second->device.ordinal);
+void end_context_change(Program& program, const Call& call) {
+  if (call.memo() != 0) --program.state.context_changes;
+}
+
+void forget_destroyed_context(Program& program, const Call& /*call*/) {
+  CUcontext handle = std::exchange(destroyed_in_this_call, nullptr);
+  if (handle == nullptr) return;
+  program.state.memory.remove_if([handle](const record::Allocation& each) { return each.context == handle; });
+  Context* context = program.known_context(handle);
+  if (context == nullptr) return;
+  context->was_destroyed();
+  --program.state.contexts[context->device.ordinal];
+  program.contexts.erase(handle);
+}
+
+constexpr auto destroy_context = [](Program& program, const Call& call, const auto& p) {
+  if (const Context* context = program.known_context(p.ctx)) program.leave_device(context->device.ordinal);
+  begin_context_change(program, call);
 };
 
-constexpr auto reset_primary_context = [](const Call& call, const auto& p) {
-  const auto gate = call.enter_gate();
-  if (call.is_entry()) return call.session.leave_device(p.dev);
-  // Whether a pool or a mapping is still usable afterwards cannot be told.
-  record::ProgramState& program = call.session.program;
-  const auto is_of_no_context = [&](const record::Allocation& allocation) {
-    return allocation.is_of_whole_device(p.dev);
-  };
-  if (program.memory.has(is_of_no_context)) program.add_hazard("pooled or mapped memory outlived a device reset");
-  program.memory.remove_if(is_of_no_context);
-  forget_destroyed_context(call.session);
+constexpr auto reset_primary_context = [](Program& program, const Call& call, const auto& p) {
+  program.leave_device(p.dev);
+  begin_context_change(program, call);
 };
 
-constexpr auto release_primary_context = [](const Call& call, const auto& p) {
-  const auto gate = call.enter_gate();
-  if (!call.is_entry()) return forget_destroyed_context(call.session);
-  unsigned& users = call.session.program.primary_context_users[p.dev];
-  if (users <= 1) call.session.leave_device(p.dev);
+// Whether a pool or a mapping is still usable afterwards cannot be told.
+constexpr auto after_reset = [](Program& program, const Call&, const auto& p) {
+  const auto is_of_no_context = [&](const record::Allocation& each) { return each.is_of_whole_device(p.dev); };
+  record::ProgramState& state = program.state;
+  if (state.memory.has(is_of_no_context)) state.add_hazard("pooled or mapped memory outlived a device reset");
+  state.memory.remove_if(is_of_no_context);
+};
+
+constexpr auto release_primary_context = [](Program& program, const Call& call, const auto& p) {
+  unsigned& users = program.state.primary_context_users[p.dev];
+  if (users <= 1) reset_primary_context(program, call, p);
   users -= users != 0 ? 1 : 0;
 };
 
-// cuInit loads this library, and so has no callback at its end. Programs make one of these calls next.
-void after_initializing(const Call& call) {
-  if (call.is_entry()) return;
-  const auto gate = call.enter_gate();
-  call.session.program.threads.tools_have_started_threads();
+void create_context(Program& program, const Call& call) {
+  program.settle();
+  program.make_room(context_bytes);
+  program.state.threads.tools_may_start_threads();
+  begin_context_change(program, call);
 }
 
-void create_context(const Call& call) {
-  const auto gate = call.enter_gate();
-  record::ProgramThreads& threads = call.session.program.threads;
-  call.is_entry() ? threads.tools_may_start_threads() : threads.tools_have_started_threads();
+void note_tools_threads(Program& program, const Call& /*call*/) {
+  program.state.threads.tools_have_started_threads();
 }
 
-void retain_primary_context(const Call& call, const cuDevicePrimaryCtxRetain_params& p) {
-  create_context(call);
-  if (!call.has_succeeded()) return;
-  const auto gate = call.enter_gate();
-  ++call.session.program.primary_context_users[p.dev];
+// After a reset, the context has users and yet is made anew.
+void retain_primary_context(Program& program, const Call& call, const cuDevicePrimaryCtxRetain_params& p) {
+  const bool exists = program.state.primary_context_users[p.dev] != 0 && program.state.contexts[p.dev] != 0;
+  exists ? program.state.threads.tools_may_start_threads() : create_context(program, call);
 }
 
-void create_green_context(const Call& call, const cuGreenCtxCreate_params& p) {
-  if (!call.is_entry() || call.session.settings.mode == config::Mode::sample) return;
-  const auto gate = call.enter_gate();
-  call.session.give_up_device(p.dev, "counters-unsupported",
-                              "CUPTI cannot count launches beside green contexts, so from here on they are only timed. "
-                              "--mode sample measures them.");
+void create_green_context(Program& program, const Call& /*call*/, const cuGreenCtxCreate_params& p) {
+  if (program.settings.mode == config::Mode::sample || program.devices.device(p.dev).id == 0) return;
+  program.leave_device(p.dev);
+  program.devices.give_up(p.dev, "counters-unsupported",
+                          "CUPTI cannot count launches beside green contexts, so from here on they are only timed. "
+                          "--mode sample measures them.");
 }
 
-void destroy_green_context(const Call& call, const cuGreenCtxDestroy_params& p) {
-  if (!call.is_entry() || driver().cuCtxFromGreenCtx(&destroyed_in_this_call, p.hCtx) != CUDA_SUCCESS) return;
-  const auto gate = call.enter_gate();
-  forget_destroyed_context(call.session);
+void destroy_green_context(Program& program, const Call& call, const cuGreenCtxDestroy_params& p) {
+  if (driver().cuCtxFromGreenCtx(&destroyed_in_this_call, p.hCtx) == CUDA_SUCCESS)
+    forget_destroyed_context(program, call);
 }
 
-constexpr auto destroy_stream = [](const Call& call, const auto& p) {
-  if (!call.is_entry()) return;
-  const auto gate = call.enter_gate();
-  for (const auto& [handle, context] : call.session.contexts) {
+// On entry, since afterwards whatever dramlens does in that context may wait for the event.
+void wait_in_context(Program& program, const Call& call, const cuCtxWaitEvent_params& p) {
+  const std::shared_ptr<Context> context = program.context(p.hCtx != nullptr ? p.hCtx : call.data.context);
+  if (!context) return;
+  if (program.state.captures != 0) return program.lose_track("a context waits for an event during a capture.");
+  program.settle();
+  const CurrentContext current(context->handle);
+  context->outstanding.context_will_wait_for(p.hEvent);
+}
+
+constexpr auto destroy_stream = [](Program& program, const Call&, const auto& p) {
+  for (const auto& [handle, context] : program.contexts) {
     const CurrentContext current(handle);
     context->outstanding.stream_will_be_destroyed(p.hStream);
   }
 };
 
-void set_stream_attribute(const Call& call, const cuStreamSetAttribute_params& p) {
-  if (!call.has_succeeded() || p.attr != CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW) return;
-  const auto gate = call.enter_gate();
-  call.session.program.has_stream_windows = true;
+void set_stream_attribute(Program& program, const Call& /*call*/, const cuStreamSetAttribute_params& p) {
+  if (p.attr == CU_STREAM_ATTRIBUTE_ACCESS_POLICY_WINDOW) program.state.has_stream_windows = true;
 }
 
-void reset_persisting_lines(const Call& call) {
-  if (!call.is_entry()) return;
-  const auto gate = call.enter_gate();
-  call.session.settle();
-  if (const auto context = call.session.context(call.data.context)) context->persisting_window.reset();
+void reset_persisting_lines(Program& program, const Call& call) {
+  program.settle();
+  if (const auto context = program.context(call.data.context)) context->persisting_window.reset();
 }
 
-void unload_code(const Call& call) {
-  if (!call.is_entry()) return;
-  const auto gate = call.enter_gate();
-  call.session.settle();
-  for (const auto& [handle, context] : call.session.contexts) {
+void unload_code(Program& program, const Call& /*call*/) {
+  program.settle();
+  for (const auto& [handle, context] : program.contexts) {
     const CurrentContext current(handle);
     context->kernels.code_will_be_unloaded();
   }
 }
 
-void after_waiting(const Call& call) {
-  if (call.is_entry()) return;
-  const auto gate = call.enter_gate();
-  const auto found = call.session.contexts.find(call.data.context);
-  if (found != call.session.contexts.end())
-    found->second->direct([](record::LaunchScheduler& scheduler) { scheduler.poll(); });
+void after_waiting(Program& program, const Call& call) {
+  if (Context* context = program.known_context(call.data.context)) {
+    context->schedule(std::mem_fn(&record::LaunchScheduler::poll));
+  }
 }
 
-HookTable::Hook switch_profiling(bool on) {
-  return [on](const Call& call) {
-    const auto gate = call.enter_gate();
-    call.session.selection.set_switch(on);
-  };
+void add_lifetime_hooks(HookTable& table) {
+  // cuInit loads this library, and so has no callback at its end. Programs make one of these calls next.
+  table.on_exit(note_tools_threads, "cuDeviceGet", "cuDeviceGetCount");
+  table.on_entry(create_context, "cuCtxCreate_v2", "cuCtxCreate_v3", "cuCtxCreate_v4");
+  table.on_entry(retain_primary_context, DRAMLENS_CALL(cuDevicePrimaryCtxRetain));
+  for (const char* name : {"cuCtxCreate_v2", "cuCtxCreate_v3", "cuCtxCreate_v4", "cuDevicePrimaryCtxRetain"}) {
+    table.on_exit(end_context_change, name);
+    table.on_exit(note_tools_threads, name);
+  }
+  table.on_success([](Program& program, const Call&, const auto& p) { ++program.state.primary_context_users[p.dev]; },
+                   DRAMLENS_CALL(cuDevicePrimaryCtxRetain));
+
+  table.on_entry(destroy_context, DRAMLENS_CALL(cuCtxDestroy), DRAMLENS_CALL(cuCtxDestroy_v2));
+  table.on_entry(release_primary_context, DRAMLENS_CALL(cuDevicePrimaryCtxRelease),
+                 DRAMLENS_CALL(cuDevicePrimaryCtxRelease_v2));
+  table.on_entry(reset_primary_context, DRAMLENS_CALL(cuDevicePrimaryCtxReset),
+                 DRAMLENS_CALL(cuDevicePrimaryCtxReset_v2));
+  table.on_exit(after_reset, DRAMLENS_CALL(cuDevicePrimaryCtxReset), DRAMLENS_CALL(cuDevicePrimaryCtxReset_v2));
+  for (const char* name : {"cuCtxDestroy", "cuCtxDestroy_v2", "cuDevicePrimaryCtxRelease",
+                           "cuDevicePrimaryCtxRelease_v2", "cuDevicePrimaryCtxReset", "cuDevicePrimaryCtxReset_v2"}) {
+    table.on_exit(end_context_change, name);
+    table.on_exit(forget_destroyed_context, name);
+  }
+  table.on_entry(create_green_context, DRAMLENS_CALL(cuGreenCtxCreate));
+  table.on_entry(destroy_green_context, DRAMLENS_CALL(cuGreenCtxDestroy));
 }
 
 }  // namespace
@@ -136,29 +159,16 @@ void note_context_destroyed(CUcontext context) {
 }
 
 void add_context_hooks(HookTable& table) {
-  for (const char* name : {"cuDeviceGet", "cuDeviceGetCount"}) table.add(name, after_initializing);
-  for (const char* name : {"cuCtxCreate_v2", "cuCtxCreate_v3", "cuCtxCreate_v4"}) table.add(name, create_context);
-  DRAMLENS_HOOK(table, cuCtxDestroy, destroy_context);
-  DRAMLENS_HOOK(table, cuCtxDestroy_v2, destroy_context);
-  DRAMLENS_HOOK(table, cuDevicePrimaryCtxRetain, retain_primary_context);
-  DRAMLENS_HOOK(table, cuDevicePrimaryCtxRelease, release_primary_context);
-  DRAMLENS_HOOK(table, cuDevicePrimaryCtxRelease_v2, release_primary_context);
-  DRAMLENS_HOOK(table, cuDevicePrimaryCtxReset, reset_primary_context);
-  DRAMLENS_HOOK(table, cuDevicePrimaryCtxReset_v2, reset_primary_context);
-  DRAMLENS_HOOK(table, cuGreenCtxCreate, create_green_context);
-  DRAMLENS_HOOK(table, cuGreenCtxDestroy, destroy_green_context);
-  DRAMLENS_HOOK(table, cuStreamDestroy, destroy_stream);
-  DRAMLENS_HOOK(table, cuStreamDestroy_v2, destroy_stream);
-  DRAMLENS_HOOK(table, cuStreamSetAttribute, set_stream_attribute);
-  table.add("cuCtxResetPersistingL2Cache", reset_persisting_lines);
-  table.add("cuCtxSetLimit", settle_before);
-  table.add("cuModuleUnload", unload_code);
-  table.add("cuLibraryUnload", unload_code);
-  for (const char* name : {"cuCtxSynchronize", "cuCtxSynchronize_v2", "cuStreamSynchronize", "cuEventSynchronize"}) {
-    table.add(name, after_waiting);
-  }
-  table.add("cuProfilerStart", switch_profiling(true));
-  table.add("cuProfilerStop", switch_profiling(false));
+  add_lifetime_hooks(table);
+  table.on_entry(wait_in_context, DRAMLENS_CALL(cuCtxWaitEvent));
+  table.on_entry(destroy_stream, DRAMLENS_CALL(cuStreamDestroy), DRAMLENS_CALL(cuStreamDestroy_v2));
+  table.on_success(set_stream_attribute, DRAMLENS_CALL(cuStreamSetAttribute));
+  table.on_entry(reset_persisting_lines, "cuCtxResetPersistingL2Cache");
+  table.settle_before("cuCtxSetLimit");
+  table.on_entry(unload_code, "cuModuleUnload", "cuLibraryUnload");
+  table.on_exit(after_waiting, "cuCtxSynchronize", "cuCtxSynchronize_v2", "cuStreamSynchronize", "cuEventSynchronize");
+  table.on_entry([](Program& program, const Call&) { program.selection.set_switch(true); }, "cuProfilerStart");
+  table.on_entry([](Program& program, const Call&) { program.selection.set_switch(false); }, "cuProfilerStop");
 }
 
 }  // namespace dramlens::collectors

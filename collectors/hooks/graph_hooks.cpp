@@ -12,39 +12,37 @@ class GraphSubmission final : public Submission {
  public:
   explicit GraphSubmission(CUgraphExec handle) : m_handle(handle) { kind = WorkKind::graph; }
 
-  void identify(inject::Session& session) override {
-    const DeclaredBytes declared = take_declared_bytes();
-    const auto found = session.graphs.find(m_handle);
-    m_graph = found != session.graphs.end() ? &found->second : nullptr;
-    m_times = &session.times;
-    if (session.settings.kernel_name && (m_graph == nullptr || !m_graph->has_kernel_that_passes_filter())) return;
-    if (!is_in_scope(session) || !session.selection.take_launch()) return;
+  void identify(Program& program) override {
+    const record::DeclaredBytes declared = record::take_declared_bytes();
+    const auto found = program.graphs.find(m_handle);
+    m_graph = found != program.graphs.end() ? &found->second : nullptr;
+    m_times = &program.store.times;
+    note_reach(program);
+    if (program.settings.kernel_name && (m_graph == nullptr || !m_graph->has_kernel_that_passes_filter())) return;
+    if (!is_in_scope(program) || !program.selection.take_launch()) return;
 
-    record::ShapeKey key = m_graph != nullptr ? m_graph->key(session.program.memory)
+    record::ShapeKey key = m_graph != nullptr ? m_graph->key(program.state.memory)
                                               : record::ShapeKey{0, reinterpret_cast<uint64_t>(m_handle), 0};
     key.code = record::Hash().add(key.code).add(context->device.id).value;
-    const record::ShapeIds ids = session.shapes.find(key, [&] {
+    take_shape(program, key, [&] {
       // Graphs that differ only in their arguments share a name.
       const uint64_t family_hash = record::Hash().add(key.code).add(key.geometry).value;
       const size_t number =
-          session.graph_numbers.try_emplace(family_hash, session.graph_numbers.size() + 1).first->second;
+          program.graph_numbers.try_emplace(family_hash, program.graph_numbers.size() + 1).first->second;
       return Shape{.device = context->device.id,
                    .kind = kind,
                    .name = fmt::format("graph {}", number),
-                   .call_site = record::describe_call_site(record::CallStack::here()),
                    .expected_read = declared.read,
                    .expected_write = declared.written};
     });
-    shape = ids.shape;
-    family = ids.family;
     can_be_studied = true;
   }
 
   // Nodes are counted by their activity records, unless there will be none.
-  void count_parts(inject::Session& session) override {
-    if (session.is_timing() || m_graph == nullptr) return;
+  void count_parts(Program& program) override {
+    if (program.is_timing() || m_graph == nullptr) return;
     for (const record::KernelNode& node : m_graph->kernel_nodes()) {
-      session.recorder.count_launch(session.times.node_shape(context->device.id, shape, node), nvtx);
+      program.store.recorder.count_launch(program.store.times.node_shape(context->device.id, shape, node), nvtx);
     }
   }
 
@@ -54,39 +52,49 @@ class GraphSubmission final : public Submission {
   }
 
  private:
+  // A graph that could not be inspected may reach anything.
+  void note_reach(Program& program) {
+    const Graph::Reach reach =
+        m_graph != nullptr ? m_graph->reach(*context) : Graph::Reach{program.contexts.size() > 1};
+    if (reach.crosses_contexts) program.forbid_replay(crosses_contexts);
+    launch_allocation = reach.launch_allocation;
+  }
+
   CUgraphExec m_handle;
   Graph* m_graph = nullptr;
   record::LaunchTimes* m_times = nullptr;
 };
 
-void begin_capture(const Call& call) {
-  const auto gate = call.enter_gate();
-  if (call.is_entry()) {
-    // Nothing can be done until the capture ends, so leave nothing waiting.
-    call.session.settle();
-    for (const auto& [handle, context] : call.session.contexts)
-      context->direct([](record::LaunchScheduler& scheduler) { scheduler.poll(); });
-    ++call.session.program.captures;
-  } else if (!call.has_succeeded()) {
-    --call.session.program.captures;
-  }
+// Nothing can be done until the capture ends, so it leaves nothing waiting.
+void begin_capture(Program& program, const Call& /*call*/) {
+  program.settle();
+  for (const auto& [handle, context] : program.contexts) context->schedule(std::mem_fn(&record::LaunchScheduler::poll));
+  ++program.state.captures;
+}
+
+void after_beginning_capture(Program& program, const Call& call) {
+  if (!call.has_succeeded()) --program.state.captures;
 }
 
 // A call that fails may or may not have ended the capture.
-void end_capture(const Call& call, const cuStreamEndCapture_params& p) {
-  const auto gate = call.enter_gate();
-  const bool is_captured = is_capturing(call.session, call.resolve(p.hStream));
-  if (call.is_entry()) *call.data.correlationData = is_captured ? 1 : 0;
-  if (!call.is_entry() && *call.data.correlationData != 0 && !is_captured) --call.session.program.captures;
+void end_capture(Program& program, const Call& call, const cuStreamEndCapture_params& p) {
+  const bool is_captured = is_capturing(program, call.resolve(p.hStream));
+  if (call.is_entry()) call.memo() = is_captured ? 1 : 0;
+  if (!call.is_entry() && call.memo() != 0 && !is_captured) --program.state.captures;
 }
 
-constexpr auto instantiate = [](const Call& call, const auto& p) {
-  if (!call.has_succeeded()) return;
-  const auto gate = call.enter_gate();
-  call.session.graphs.erase(*p.phGraphExec);
+constexpr const char* has_graph_memory = "the program has memory that a graph allocated";
+
+constexpr auto add_node = [](Program& program, const Call&, const auto& p) {
+  if (p.nodeParams != nullptr && p.nodeParams->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
+    program.forbid_replay(has_graph_memory);
+};
+
+constexpr auto instantiate = [](Program& program, const Call& call, const auto& p) {
+  program.graphs.erase(*p.phGraphExec);
   try {
-    if (const auto context = call.session.context(call.data.context)) {
-      call.session.graphs.try_emplace(*p.phGraphExec, p.hGraph, *context);
+    if (const auto context = program.context(call.data.context)) {
+      program.graphs.try_emplace(*p.phGraphExec, p.hGraph, *context);
     }
   } catch (const Problem&) {  // NOLINT(bugprone-empty-catch): an unknown graph is measured whole, and says so.
   }
@@ -95,16 +103,14 @@ constexpr auto instantiate = [](const Call& call, const auto& p) {
 // `change` takes the Graph, the call's parameters and the Context.
 template <class Change>
 auto on_graph_change(Change change) {
-  return [change](const Call& call, const auto& p) {
-    if (!call.has_succeeded()) return;
-    const auto gate = call.enter_gate();
-    const auto found = call.session.graphs.find(p.hGraphExec);
-    if (found == call.session.graphs.end()) return;
+  return [change](Program& program, const Call& call, const auto& p) {
+    const auto found = program.graphs.find(p.hGraphExec);
+    if (found == program.graphs.end()) return;
     try {
-      if (const auto context = call.session.context(call.data.context)) return change(found->second, p, *context);
+      if (const auto context = program.context(call.data.context)) return change(found->second, p, *context);
     } catch (const Problem&) {  // NOLINT(bugprone-empty-catch): as above.
     }
-    call.session.graphs.erase(found);
+    program.graphs.erase(found);
   };
 }
 
@@ -141,37 +147,39 @@ void add_change_hooks(HookTable& table) {
       [](Graph& graph, const auto& p, Context& context) { graph.set_child(p.hNode, p.childGraph, context); });
   const auto enable =
       on_graph_change([](Graph& graph, const auto& p, Context&) { graph.set_enabled(p.hNode, p.isEnabled != 0); });
-  DRAMLENS_HOOK(table, cuGraphExecUpdate, update);
-  DRAMLENS_HOOK(table, cuGraphExecUpdate_v2, update);
-  DRAMLENS_HOOK(table, cuGraphExecKernelNodeSetParams, set_kernel);
-  DRAMLENS_HOOK(table, cuGraphExecKernelNodeSetParams_v2, set_kernel);
-  DRAMLENS_HOOK(table, cuGraphExecMemcpyNodeSetParams, set_copy);
-  DRAMLENS_HOOK(table, cuGraphExecMemsetNodeSetParams, set_memset);
-  DRAMLENS_HOOK(table, cuGraphExecChildGraphNodeSetParams, set_child);
-  DRAMLENS_HOOK(table, cuGraphNodeSetEnabled, enable);
-  DRAMLENS_HOOK(table, cuGraphExecNodeSetParams, on_graph_change(set_any_node));
+  table.on_success(update, DRAMLENS_CALL(cuGraphExecUpdate), DRAMLENS_CALL(cuGraphExecUpdate_v2));
+  table.on_success(set_kernel, DRAMLENS_CALL(cuGraphExecKernelNodeSetParams),
+                   DRAMLENS_CALL(cuGraphExecKernelNodeSetParams_v2));
+  table.on_success(set_copy, DRAMLENS_CALL(cuGraphExecMemcpyNodeSetParams));
+  table.on_success(set_memset, DRAMLENS_CALL(cuGraphExecMemsetNodeSetParams));
+  table.on_success(set_child, DRAMLENS_CALL(cuGraphExecChildGraphNodeSetParams));
+  table.on_success(enable, DRAMLENS_CALL(cuGraphNodeSetEnabled));
+  table.on_success(on_graph_change(set_any_node), DRAMLENS_CALL(cuGraphExecNodeSetParams));
 }
 
 }  // namespace
 
 void add_graph_hooks(HookTable& table) {
   for (const char* name : {"cuStreamBeginCapture", "cuStreamBeginCapture_v2", "cuStreamBeginCaptureToGraph"}) {
-    table.add(name, begin_capture);
+    table.on_entry(begin_capture, name);
+    table.on_exit(after_beginning_capture, name);
   }
-  DRAMLENS_HOOK(table, cuStreamEndCapture, end_capture);
-  DRAMLENS_HOOK(table, cuGraphInstantiate, instantiate);
-  DRAMLENS_HOOK(table, cuGraphInstantiate_v2, instantiate);
-  DRAMLENS_HOOK(table, cuGraphInstantiateWithFlags, instantiate);
-  DRAMLENS_HOOK(table, cuGraphInstantiateWithParams, instantiate);
+  table.on_entry(end_capture, DRAMLENS_CALL(cuStreamEndCapture));
+  table.on_exit(end_capture, DRAMLENS_CALL(cuStreamEndCapture));
+  table.forbid_replay(has_graph_memory, "cuGraphAddMemAllocNode");
+  table.on_entry(add_node, DRAMLENS_CALL(cuGraphAddNode), DRAMLENS_CALL(cuGraphAddNode_v2));
+  // The driver allocates for these, and does not say how much.
+  table.settle_before("cuGraphInstantiate", "cuGraphInstantiate_v2", "cuGraphInstantiateWithFlags",
+                      "cuGraphInstantiateWithParams", "cuGraphUpload");
+  table.on_success(instantiate, DRAMLENS_CALL(cuGraphInstantiate), DRAMLENS_CALL(cuGraphInstantiate_v2),
+                   DRAMLENS_CALL(cuGraphInstantiateWithFlags), DRAMLENS_CALL(cuGraphInstantiateWithParams));
   add_change_hooks(table);
-  DRAMLENS_HOOK(table, cuGraphExecDestroy, [](const Call& call, const auto& p) {
-    if (!call.is_entry()) return;
-    const auto gate = call.enter_gate();
-    call.session.graphs.erase(p.hGraphExec);
-  });
-  DRAMLENS_HOOK(table, cuGraphLaunch, [](const Call& call, const auto& p) {
-    submit(call, p.hStream, [&] { return std::make_unique<GraphSubmission>(p.hGraph); });
-  });
+  table.on_entry([](Program& program, const Call&, const auto& p) { program.graphs.erase(p.hGraphExec); },
+                 DRAMLENS_CALL(cuGraphExecDestroy));
+  table.on_submit(passive_work, DRAMLENS_CALL(cuGraphUpload));
+  table.on_submit([](Program& program, const Call& call,
+                     const auto& p) { submit(program, call, p.hStream, std::make_unique<GraphSubmission>(p.hGraph)); },
+                  DRAMLENS_CALL(cuGraphLaunch));
 }
 
 }  // namespace dramlens::collectors

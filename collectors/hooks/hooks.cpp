@@ -1,97 +1,151 @@
 #include "collectors/hooks/hooks.h"
 
+#include <sys/syscall.h>
+#include <unistd.h>
+
 #include <cerrno>
 
 #include "base/own_thread.h"
+#include "collectors/hooks/call_classes.h"
+#include "collectors/hooks/submission.h"
 
 namespace dramlens::collectors {
 namespace {
 
-// Above the ids of any CUPTI so far, which may be newer than these headers.
-constexpr CUpti_CallbackId max_callback_id = 2048;
+class Dispatcher {
+ public:
+  Dispatcher(const config::Settings& settings, ProgramGate& gate, record::Store& store)
+      : m_names_buffers(settings.mode == config::Mode::explain), m_gate(gate), m_store(store) {}
 
-struct Entry {
-  const HookTable::Hook* hook = nullptr;
-  bool has_per_thread_default = false;
+  void subscribe();
+  void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
+  void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& data);
+  void on_thread_end();
+
+ private:
+  struct Entry {
+    const Hook* hook = nullptr;
+    bool has_per_thread_default = false;
+  };
+
+  void enter(const Hook& hook, const Call& call);
+  void leave(const Hook& hook, Call& call);
+
+  bool m_names_buffers;
+  ProgramGate& m_gate;
+  record::Store& m_store;
+  const CallClasses m_classes;
+  std::array<Entry, max_callback_id> m_entries;
 };
 
-std::array<Entry, max_callback_id> entries;
+std::atomic<Dispatcher*> active_dispatcher = nullptr;
 
-void on_resource(inject::Session& session, CUpti_CallbackId id, const CUpti_ResourceData& resource) {
-  // The driver may hold its locks here, so neither takes the gate.
+// exit() destroys its thread's objects before it runs any handler, and so before CUPTI's own static objects go.
+// The first call on a thread takes the loader's lock.
+void settle_when_thread_ends() {
+  struct AtThreadEnd {
+    ~AtThreadEnd() {
+      Dispatcher* dispatcher = active_dispatcher;
+      if (dispatcher == nullptr || OwnCalls::are_being_made) return;
+      without_exceptions("the last kernels were not replayed", [&] { dispatcher->on_thread_end(); });
+    }
+  };
+  thread_local const AtThreadEnd guard;
+}
+
+void Dispatcher::on_thread_end() {
+  const bool is_main = syscall(SYS_gettid) == getpid();
+  // This thread's CUDA state may be gone already.
+  start_own_thread([&] {
+    m_gate.enter([&](Program& program) { is_main ? program.main_thread_ends() : program.settle(); });
+  }).join();
+}
+
+void Dispatcher::enter(const Hook& hook, const Call& call) {
+  call.memo() = 0;
+  if (hook.on_entry.empty()) return;
+  m_gate.enter([&](Program& program) {
+    for (const Hook::Action& action : hook.on_entry) action(program, call);
+  });
+  // These need the loader's locks, and so come after the gate.
+  const Submission* work = hook.submits ? submission_of(call) : nullptr;
+  if (work != nullptr && work->has_new_shape) m_store.recorder.set_scope(work->shape, m_store.scopes.here());
+  if (work != nullptr && work->ticket.needs_after) settle_when_thread_ends();
+}
+
+void Dispatcher::leave(const Hook& hook, Call& call) {
+  // Before the gate: its holder may be waiting for this very call to end.
+  const std::unique_ptr<Submission> work = hook.submits ? conclude_submission(m_store, call) : nullptr;
+  const bool succeeded = call.has_succeeded();
+  if (succeeded && hook.allocates && m_names_buffers) call.scope = m_store.scopes.here();
+  if (!work && hook.on_exit.empty() && (!succeeded || hook.on_success.empty())) return;
+  m_gate.enter([&](Program& program) {
+    if (work) follow_submission(program, *work, succeeded);
+    for (const Hook::Action& action : hook.on_exit) action(program, call);
+    if (!succeeded) return;
+    for (const Hook::Action& action : hook.on_success) action(program, call);
+  });
+}
+
+void Dispatcher::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& data) {
+  if (id >= max_callback_id || m_entries[id].hook == nullptr) return;
+  Call call{data, m_entries[id].has_per_thread_default};
+  try {
+    call.is_entry() ? enter(*m_entries[id].hook, call) : leave(*m_entries[id].hook, call);
+  } catch (const std::exception& error) {
+    m_gate.enter([&](Program& program) { program.lose_track(error.what()); });
+  }
+}
+
+// The driver may hold its locks here, so neither takes the gate.
+void Dispatcher::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
-    if (module.pCubin != nullptr) session.cubins.add({module.pCubin, module.cubinSize});
+    if (module.pCubin != nullptr) m_store.cubins.add({module.pCubin, module.cubinSize});
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     note_context_destroyed(resource.context);
   }
 }
 
 void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
-  inject::Session* session = inject::Session::active();
-  if (session == nullptr || (domain != CUPTI_CB_DOMAIN_RESOURCE && OwnCalls::are_being_made)) return;
+  Dispatcher* dispatcher = active_dispatcher;
+  if (dispatcher == nullptr || (domain != CUPTI_CB_DOMAIN_RESOURCE && OwnCalls::are_being_made)) return;
   const int programs_errno = errno;
   const OwnCalls own;
-  try {
-    if (domain == CUPTI_CB_DOMAIN_RESOURCE) {
-      on_resource(*session, id, *static_cast<const CUpti_ResourceData*>(data));
-    } else if (domain == CUPTI_CB_DOMAIN_DRIVER_API && id < max_callback_id && entries[id].hook != nullptr) {
-      (*entries[id].hook)(
-          {*session, *static_cast<const CUpti_CallbackData*>(data), entries[id].has_per_thread_default});
-    }
-  } catch (const std::exception& error) {
-    session->lose_track(error.what());
-  }
+  without_exceptions("a driver call could not be followed", [&] {
+    if (domain == CUPTI_CB_DOMAIN_RESOURCE) dispatcher->on_resource(id, *static_cast<const CUpti_ResourceData*>(data));
+    if (domain == CUPTI_CB_DOMAIN_DRIVER_API)
+      dispatcher->on_driver_call(id, *static_cast<const CUpti_CallbackData*>(data));
+  });
   errno = programs_errno;
 }
 
-// A driver newer than dramlens may have further ways to change memory.
-bool may_enqueue_work(std::string_view name) {
-  return name.starts_with("cuLaunch") || name.starts_with("cuMemcpy") || name.starts_with("cuMemset") ||
-         name.starts_with("cuGraphLaunch");
+void Dispatcher::subscribe() {
+  CUpti_SubscriberHandle subscriber = nullptr;
+  check(cupti().cuptiSubscribe(&subscriber, on_callback, nullptr));
+  const std::vector<DriverCall> calls = driver_calls();
+  for (const DriverCall& call : calls)
+    m_entries[call.id] = {m_classes.hook_for(call.name), call.has_per_thread_default};
+  active_dispatcher = this;
+  for (const CUpti_CallbackId id : {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
+    check(cupti().cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id));
+  }
+  for (const DriverCall& call : calls) {
+    if (m_entries[call.id].hook == nullptr) continue;
+    check(cupti().cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, call.id));
+  }
 }
 
 }  // namespace
 
-HookTable::Hook hazard_hook(const char* reason) {
-  return [reason](const Call& call) {
-    if (!call.is_entry()) return;
-    const auto gate = call.enter_gate();
-    call.session.settle();
-    call.session.program.add_hazard(reason);
-  };
+void install_hooks(const config::Settings& settings, ProgramGate& gate, record::Store& store) {
+  // Never destroyed: callbacks arrive during exit.
+  static auto& dispatcher = *new Dispatcher(settings, gate, store);
+  dispatcher.subscribe();
 }
 
-void settle_before(const Call& call) {
-  if (!call.is_entry()) return;
-  const auto gate = call.enter_gate();
-  call.session.settle();
-}
-
-void install_hooks() {
-  auto& table = *new HookTable();
-  for (const auto add : {add_launch_hooks, add_transfer_hooks, add_memory_hooks, add_graph_hooks, add_context_hooks}) {
-    add(table);
-  }
-  const auto* unknown_work = new HookTable::Hook([](const Call& call) {
-    if (call.is_entry()) call.session.lose_track(std::string(call.data.functionName) + " is not supported.");
-  });
-
-  CUpti_SubscriberHandle subscriber = nullptr;
-  check(cupti().cuptiSubscribe(&subscriber, on_callback, nullptr));
-  for (const CUpti_CallbackId id : {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
-    check(cupti().cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id));
-  }
-  for (CUpti_CallbackId id = 1; id < max_callback_id; ++id) {
-    const char* full_name = nullptr;
-    if (cupti().cuptiGetCallbackName(CUPTI_CB_DOMAIN_DRIVER_API, id, &full_name) != CUPTI_SUCCESS) continue;
-    std::string name = full_name != nullptr ? full_name : "";
-    const size_t suffix = std::min(name.find("_ptsz"), name.find("_ptds"));
-    if (suffix != std::string::npos) name.erase(suffix, 5);
-    const HookTable::Hook* hook = table.find(name);
-    entries[id] = {hook == nullptr && may_enqueue_work(name) ? unknown_work : hook, suffix != std::string::npos};
-    if (entries[id].hook != nullptr) check(cupti().cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_DRIVER_API, id));
-  }
+void stop_hooks() {
+  active_dispatcher = nullptr;
 }
 
 }  // namespace dramlens::collectors

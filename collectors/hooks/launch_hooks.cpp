@@ -18,21 +18,19 @@ class KernelSubmission final : public Submission {
  public:
   explicit KernelSubmission(const LaunchRequest& request) : m_request(request) {}
 
-  void identify(inject::Session& session) override {
-    const DeclaredBytes declared = take_declared_bytes();
+  void identify(Program& program) override {
+    const record::DeclaredBytes declared = record::take_declared_bytes();
     std::optional<CurrentContext> borrowed;
-    if (session.contexts.size() > 1) borrowed.emplace(context->handle);
+    if (program.contexts.size() > 1) borrowed.emplace(context->handle);
     const std::shared_ptr<Kernel>& kernel = context->kernels.find(m_request.function);
-    if (!kernel || !kernel->passes_filter || !is_in_scope(session) || !session.selection.take_launch()) return;
-    read_request(kernel, session.program);
+    if (kernel) launch_allocation = kernel->launch_allocation;
+    if (!kernel || !kernel->passes_filter || !is_in_scope(program) || !program.selection.take_launch()) return;
+    read_request(kernel, program.state);
 
     record::Hash geometry = record::Hash().add(kernel_launch().geometry_hash());
     for (const auto& bytes : {declared.read, declared.written}) geometry.add(bytes ? uint64_t(*bytes) : UINT64_MAX);
-    const record::ShapeKey key{kernel->code_hash, geometry.value,
-                               kernel_launch().arguments_hash(session.program.memory)};
-    const record::ShapeIds ids = session.shapes.find(key, [&] { return describe(declared); });
-    shape = ids.shape;
-    family = ids.family;
+    const record::ShapeKey key{kernel->code_hash, geometry.value, kernel_launch().arguments_hash(program.state.memory)};
+    take_shape(program, key, [&] { return describe(declared); });
     can_be_studied = true;
     if (kernel_launch().has_persisting_window()) context->persisting_window = kernel_launch().window;
   }
@@ -86,7 +84,7 @@ class KernelSubmission final : public Submission {
     }
   }
 
-  Shape describe(const DeclaredBytes& declared) const {
+  Shape describe(const record::DeclaredBytes& declared) const {
     const Kernel& kernel = *kernel_launch().kernel;
     Shape described{.device = context->device.id,
                     .name = kernel.name,
@@ -95,9 +93,9 @@ class KernelSubmission final : public Submission {
                     .shared_bytes = kernel.static_shared_bytes + kernel_launch().dynamic_shared_bytes,
                     .registers = kernel.registers,
                     .local_bytes = kernel.local_bytes,
-                    .call_site = record::describe_call_site(record::CallStack::here()),
                     .expected_read = declared.read,
-                    .expected_write = declared.written};
+                    .expected_write = declared.written,
+                    .namesake = kernel.namesake};
     if (kernel_launch().has_persisting_window()) {
       size_t limit = 0;
       driver().cuCtxGetLimit(&limit, CU_LIMIT_PERSISTING_L2_CACHE_SIZE);
@@ -112,8 +110,8 @@ class KernelSubmission final : public Submission {
   bool m_is_tagged = false;
 };
 
-void launch(const Call& call, const LaunchRequest& request) {
-  submit(call, request.config.hStream, [&] { return std::make_unique<KernelSubmission>(request); });
+void launch(Program& program, const Call& call, const LaunchRequest& request) {
+  submit(program, call, request.config.hStream, std::make_unique<KernelSubmission>(request));
 }
 
 CUlaunchConfig config_of(const auto& p) {
@@ -125,9 +123,10 @@ class LegacySubmission final : public Submission {
  public:
   LegacySubmission(CUfunction function, Dim3 grid) : m_function(function), m_grid(grid) {}
 
-  void identify(inject::Session& session) override {
+  void identify(Program& program) override {
     const std::shared_ptr<Kernel>& kernel = context->kernels.find(m_function);
-    if (!kernel || !kernel->passes_filter || !is_in_scope(session) || !session.selection.take_launch()) return;
+    if (kernel) launch_allocation = kernel->launch_allocation;
+    if (!kernel || !kernel->passes_filter || !is_in_scope(program) || !program.selection.take_launch()) return;
     const auto describe = [&] {
       return Shape{.device = context->device.id,
                    .name = kernel->name,
@@ -135,7 +134,7 @@ class LegacySubmission final : public Submission {
                    .registers = kernel->registers,
                    .unstudied_reason = "it was launched through cuLaunch or cuLaunchGrid, which hide its arguments"};
     };
-    shape = session.shapes.find({kernel->code_hash, record::Hash().add(m_grid).value, 0}, describe).shape;
+    take_shape(program, {kernel->code_hash, record::Hash().add(m_grid).value, 0}, describe);
   }
 
  private:
@@ -143,57 +142,60 @@ class LegacySubmission final : public Submission {
   Dim3 m_grid;
 };
 
-constexpr auto launch_grid = [](const Call& call, const auto& p) {
+constexpr auto launch_grid = [](Program& program, const Call& call, const auto& p) {
   Dim3 grid{1, 1, 1};
   if constexpr (requires { p.grid_width; }) grid = {uint32_t(p.grid_width), uint32_t(p.grid_height), 1};
-  submit(call, stream_of(p), [&] { return std::make_unique<LegacySubmission>(p.f, grid); });
+  submit(program, call, stream_of(p), std::make_unique<LegacySubmission>(p.f, grid));
 };
 
 // A replay would fail if its kernel were allowed less shared memory than it was launched with.
-void limit_shared_memory(const Call& call, CUfunction function, CUfunction_attribute attribute, int bytes) {
-  if (!call.is_entry() || attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return;
-  const auto gate = call.enter_gate();
-  for (const auto& [handle, context] : call.session.contexts) {
+void limit_shared_memory(Program& program, CUfunction function, CUfunction_attribute attribute, int bytes) {
+  if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return;
+  for (const auto& [handle, context] : program.contexts) {
     const Kernel* kernel = context->kernels.find_known(function);
-    if (kernel != nullptr && static_cast<int64_t>(kernel->most_shared_bytes_replayed) > bytes) call.session.settle();
+    if (kernel != nullptr && static_cast<int64_t>(kernel->most_shared_bytes_replayed) > bytes) program.settle();
   }
 }
 
 }  // namespace
 
 void add_launch_hooks(HookTable& table) {
-  DRAMLENS_HOOK(table, cuLaunchKernel, [](const Call& call, const auto& p) {
-    launch(call, {p.f, config_of(p), p.kernelParams, p.extra});
-  });
-  DRAMLENS_HOOK(table, cuLaunchCooperativeKernel, [](const Call& call, const auto& p) {
-    launch(call, {p.f, config_of(p), p.kernelParams, nullptr, true});
-  });
-  DRAMLENS_HOOK(table, cuLaunchKernelEx, [](const Call& call, const auto& p) {
-    if (p.config != nullptr) launch(call, {p.f, *p.config, p.kernelParams, p.extra});
-  });
-  DRAMLENS_HOOK(table, cuLaunch, launch_grid);
-  DRAMLENS_HOOK(table, cuLaunchGrid, launch_grid);
-  DRAMLENS_HOOK(table, cuLaunchGridAsync, launch_grid);
-  DRAMLENS_HOOK(table, cuFuncSetAttribute,
-                [](const Call& call, const auto& p) { limit_shared_memory(call, p.hfunc, p.attrib, p.value); });
-  DRAMLENS_HOOK(table, cuKernelSetAttribute, [](const Call& call, const auto& p) {
-    limit_shared_memory(call, reinterpret_cast<CUfunction>(p.kernel), p.attrib, p.val);
-  });
+  table.on_submit(
+      [](Program& program, const Call& call, const auto& p) {
+        launch(program, call, {p.f, config_of(p), p.kernelParams, p.extra});
+      },
+      DRAMLENS_CALL(cuLaunchKernel));
+  table.on_submit(
+      [](Program& program, const Call& call, const auto& p) {
+        launch(program, call, {p.f, config_of(p), p.kernelParams, nullptr, true});
+      },
+      DRAMLENS_CALL(cuLaunchCooperativeKernel));
+  table.on_submit(
+      [](Program& program, const Call& call, const auto& p) {
+        if (p.config != nullptr) launch(program, call, {p.f, *p.config, p.kernelParams, p.extra});
+      },
+      DRAMLENS_CALL(cuLaunchKernelEx));
+  table.on_submit(launch_grid, DRAMLENS_CALL(cuLaunch), DRAMLENS_CALL(cuLaunchGrid), DRAMLENS_CALL(cuLaunchGridAsync));
+  // A replay of the kernel would undo what these have set.
+  table.settle_before("cuFuncSetBlockShape", "cuFuncSetSharedSize", "cuParamSetSize", "cuParamSetTexRef", "cuParamSetf",
+                      "cuParamSeti", "cuParamSetv");
+  table.on_entry(
+      [](Program& program, const Call&, const auto& p) { limit_shared_memory(program, p.hfunc, p.attrib, p.value); },
+      DRAMLENS_CALL(cuFuncSetAttribute));
+  table.on_entry(
+      [](Program& program, const Call&, const auto& p) {
+        limit_shared_memory(program, reinterpret_cast<CUfunction>(p.kernel), p.attrib, p.val);
+      },
+      DRAMLENS_CALL(cuKernelSetAttribute));
 
-  DRAMLENS_HOOK(table, cuLaunchHostFunc, passive_work);
-  DRAMLENS_HOOK(table, cuStreamAddCallback, passive_work);
-  DRAMLENS_HOOK(table, cuStreamWaitEvent, passive_work);
-  DRAMLENS_HOOK(table, cuWaitExternalSemaphoresAsync, passive_work);
-  DRAMLENS_HOOK(table, cuStreamWaitValue32, passive_work);
-  DRAMLENS_HOOK(table, cuStreamWaitValue32_v2, passive_work);
-  DRAMLENS_HOOK(table, cuStreamWaitValue64, passive_work);
-  DRAMLENS_HOOK(table, cuStreamWaitValue64_v2, passive_work);
-  DRAMLENS_HOOK(table, cuStreamWriteValue32, unprofiled_work);
-  DRAMLENS_HOOK(table, cuStreamWriteValue32_v2, unprofiled_work);
-  DRAMLENS_HOOK(table, cuStreamWriteValue64, unprofiled_work);
-  DRAMLENS_HOOK(table, cuStreamWriteValue64_v2, unprofiled_work);
-  DRAMLENS_HOOK(table, cuStreamBatchMemOp, unprofiled_work);
-  DRAMLENS_HOOK(table, cuStreamBatchMemOp_v2, unprofiled_work);
+  table.on_submit(passive_work, DRAMLENS_CALL(cuLaunchHostFunc), DRAMLENS_CALL(cuStreamAddCallback),
+                  DRAMLENS_CALL(cuStreamWaitEvent), DRAMLENS_CALL(cuWaitExternalSemaphoresAsync),
+                  DRAMLENS_CALL(cuSignalExternalSemaphoresAsync), DRAMLENS_CALL(cuStreamAttachMemAsync),
+                  DRAMLENS_CALL(cuStreamWaitValue32), DRAMLENS_CALL(cuStreamWaitValue32_v2),
+                  DRAMLENS_CALL(cuStreamWaitValue64), DRAMLENS_CALL(cuStreamWaitValue64_v2));
+  table.on_submit(unprofiled_work, DRAMLENS_CALL(cuStreamWriteValue32), DRAMLENS_CALL(cuStreamWriteValue32_v2),
+                  DRAMLENS_CALL(cuStreamWriteValue64), DRAMLENS_CALL(cuStreamWriteValue64_v2),
+                  DRAMLENS_CALL(cuStreamBatchMemOp), DRAMLENS_CALL(cuStreamBatchMemOp_v2));
 }
 
 }  // namespace dramlens::collectors

@@ -1,31 +1,16 @@
-// The program's NVTX ranges and marks. NVTX starts on its own, before or after CUDA. Any thread may call.
+// NVTX's callbacks. Each library of the program that uses NVTX has tables of its own to fill.
 #pragma once
 
 #include <nvtx3/nvToolsExt.h>
 
-#include <optional>
 #include <string>
-
-#include "config/options/nvtx_filter.h"
-#include "record/store/recorder.h"
 
 namespace dramlens::collectors {
 
-struct NvtxPlace {
-  bool is_admitted = true;
-  Id path = 0;
-};
-
-// Where the calling thread is now.
-NvtxPlace nvtx_place(const config::NvtxFilter& filter, record::Recorder& recorder);
-
-struct DeclaredBytes {
-  std::optional<double> read;
-  std::optional<double> written;
-};
-
-// What dramlens_expect has said on this thread since the last call.
-DeclaredBytes take_declared_bytes();
+// For ranges and marks. False if this NVTX is not understood.
+bool install_nvtx_hooks(NvtxGetExportTableFunc_t export_table);
+// For the names of memory. `module` is an nvtxExtModuleInfo_t, of any extension.
+void install_nvtx_memory_hooks(void* module);
 
 std::string nvtx_text(int32_t message_type, const nvtxMessageValue_t& message);
 

@@ -1,40 +1,7 @@
-#include "collectors/hooks/nvtx_memory_hooks.h"
-
-#include <map>
-#include <mutex>
-
+// The names that the program gives its memory with nvtxMemRegionsName.
+#include "base/without_exceptions.h"
 #include "collectors/hooks/nvtx_hooks.h"
-
-namespace dramlens::collectors {
-namespace {
-
-struct Regions {
-  std::mutex mutex;
-  std::map<uint64_t, NamedRegion> by_address;
-};
-
-Regions& regions() {
-  static auto& state = *new Regions();
-  return state;
-}
-
-}  // namespace
-
-std::optional<NamedRegion> named_region_at(uint64_t address) {
-  const std::lock_guard lock(regions().mutex);
-  const auto after = regions().by_address.upper_bound(address);
-  if (after == regions().by_address.begin()) return std::nullopt;
-  const auto& [start, region] = *std::prev(after);
-  return start == address || region.range.contains(address) ? std::optional(region) : std::nullopt;
-}
-
-void forget_named_regions(AddressRange range) {
-  const std::lock_guard lock(regions().mutex);
-  auto& all = regions().by_address;
-  all.erase(all.lower_bound(range.address), all.lower_bound(range.end()));
-}
-
-}  // namespace dramlens::collectors
+#include "record/program/named_regions.h"
 
 // Older toolkits lack this extension, and then so does the library.
 #if __has_include(<nvtx3/nvToolsExtMem.h>)
@@ -45,13 +12,11 @@ namespace {
 
 template <class Element, class Visit>
 void for_each_element(const void* elements, size_t count, size_t stride, Visit&& visit) noexcept {
-  try {
-    const std::lock_guard lock(regions().mutex);
+  without_exceptions("some memory lacks its NVTX name", [&] {
     for (size_t i = 0; i < count && elements != nullptr; ++i) {
       visit(*reinterpret_cast<const Element*>(static_cast<const char*>(elements) + i * stride), i);
     }
-  } catch (...) {  // NOLINT(bugprone-empty-catch): the memory stays unnamed.
-  }
+  });
 }
 
 // A region's handle is its address, so both kinds of reference are read alike.
@@ -64,7 +29,7 @@ void register_regions(nvtxDomainHandle_t /*domain*/, const nvtxMemRegionsRegiste
   for_each_element<nvtxMemVirtualRangeDesc_t>(
       batch->regionDescElements, batch->regionCount, batch->regionDescElementSize, [&](const auto& range, size_t i) {
         const auto address = reinterpret_cast<uint64_t>(range.ptr);
-        regions().by_address[address] = {{address, range.size}, ""};
+        record::register_region({address, range.size});
         if (batch->regionHandleElementsOut == nullptr) return;
         batch->regionHandleElementsOut[i] = reinterpret_cast<nvtxMemRegionHandle_t>(address);
       });
@@ -72,35 +37,33 @@ void register_regions(nvtxDomainHandle_t /*domain*/, const nvtxMemRegionsRegiste
 
 void unregister_regions(nvtxDomainHandle_t /*domain*/, const nvtxMemRegionsUnregisterBatch_t* batch) noexcept {
   if (batch == nullptr) return;
-  for_each_element<nvtxMemRegionRef_t>(
-      batch->refElements, batch->refCount, batch->refElementSize,
-      [](const auto& region, size_t) { regions().by_address.erase(address_of(region)); });
+  for_each_element<nvtxMemRegionRef_t>(batch->refElements, batch->refCount, batch->refElementSize,
+                                       [](const auto& region, size_t) {
+                                         record::forget_named_regions({address_of(region), 1});
+                                       });
 }
 
 void name_regions(nvtxDomainHandle_t /*domain*/, const nvtxMemRegionsNameBatch_t* batch) noexcept {
   if (batch == nullptr) return;
-  for_each_element<nvtxMemRegionNameDesc_t>(batch->regionElements, batch->regionCount, batch->regionElementSize,
-                                            [](const auto& naming, size_t) {
-                                              NamedRegion& region = regions().by_address[address_of(naming.region)];
-                                              region.range.address = address_of(naming.region);
-                                              region.name = nvtx_text(naming.nameType, naming.name);
-                                            });
+  for_each_element<nvtxMemRegionNameDesc_t>(
+      batch->regionElements, batch->regionCount, batch->regionElementSize, [](const auto& naming, size_t) {
+        record::name_region(address_of(naming.region), nvtx_text(naming.nameType, naming.name));
+      });
 }
 
 }  // namespace
-}  // namespace dramlens::collectors
 
-extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(nvtxExtModuleInfo_t* module) {
-  if (module->moduleId != NVTX_EXT_MODULEID_MEM || module->segmentsCount == 0) return 0;
-  if (module->segments[0].slotCount <= NVTX3EXT_CBID_nvtxMemRegionsName) return 0;
-  intptr_t* slots = module->segments[0].functionSlots;
-  slots[NVTX3EXT_CBID_nvtxMemRegionsRegister] = reinterpret_cast<intptr_t>(&dramlens::collectors::register_regions);
-  slots[NVTX3EXT_CBID_nvtxMemRegionsUnregister] = reinterpret_cast<intptr_t>(&dramlens::collectors::unregister_regions);
-  slots[NVTX3EXT_CBID_nvtxMemRegionsName] = reinterpret_cast<intptr_t>(&dramlens::collectors::name_regions);
-  return 1;
+void install_nvtx_memory_hooks(void* module) {
+  const auto& info = *static_cast<const nvtxExtModuleInfo_t*>(module);
+  if (info.moduleId != NVTX_EXT_MODULEID_MEM || info.segmentsCount == 0) return;
+  if (info.segments[0].slotCount <= NVTX3EXT_CBID_nvtxMemRegionsName) return;
+  intptr_t* slots = info.segments[0].functionSlots;
+  slots[NVTX3EXT_CBID_nvtxMemRegionsRegister] = reinterpret_cast<intptr_t>(&register_regions);
+  slots[NVTX3EXT_CBID_nvtxMemRegionsUnregister] = reinterpret_cast<intptr_t>(&unregister_regions);
+  slots[NVTX3EXT_CBID_nvtxMemRegionsName] = reinterpret_cast<intptr_t>(&name_regions);
 }
+
+}  // namespace dramlens::collectors
 #else
-extern "C" [[gnu::visibility("default")]] int InitializeInjectionNvtxExtension(void* /*module*/) {
-  return 0;
-}
+void dramlens::collectors::install_nvtx_memory_hooks(void* /*module*/) {}
 #endif

@@ -1,75 +1,117 @@
 #include "collectors/hooks/submission.h"
 
+#include <utility>
+
 namespace dramlens::collectors {
 namespace {
 
-CUcontext context_of(const Call& call, CUstream stream) {
+CUcontext context_of(const Program& program, const Call& call, CUstream stream) {
   const bool is_default = stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
   CUcontext context = call.data.context;
-  if (!is_default && (context == nullptr || call.session.contexts.size() > 1))
-    driver().cuStreamGetCtx(stream, &context);
+  if (!is_default && (context == nullptr || program.contexts.size() > 1)) driver().cuStreamGetCtx(stream, &context);
   return context;
 }
 
 record::LaunchTimes::Call timed_call(const Call& call, const Submission& work) {
-  return {call.data.correlationId, work.context->device.id, work.shape, work.nvtx, work.kind};
+  return {call.data.correlationId, work.context->device.id, work.shape, work.nvtx, work.kind, work.sequence};
+}
+
+// CUPTI makes static objects during a context's first ranges, and the recording must end before exit() destroys them.
+void outlast_first_use(const Program& program, const Submission& work) {
+  if (work.ticket.range == 1 || work.ticket.range == 2) program.renew_exit_handler();
+}
+
+void schedule(Program& program, Submission& work) {
+  Context& context = *work.context;
+  const uint64_t headroom = work.launch_allocation > context.largest_launch_allocation ? work.launch_allocation : 0;
+  if (headroom != 0) {
+    context.largest_launch_allocation = headroom;
+    program.make_room(headroom);
+  }
+  context.schedule([&](record::LaunchScheduler& scheduler) {
+    context.gpu().set_headroom(headroom);
+    work.ticket = scheduler.before(work);
+    context.gpu().set_headroom(0);
+  });
+  outlast_first_use(program, work);
+  if (const char* reason = program.reason_for_timing_only(); reason != nullptr && work.has_new_shape) {
+    program.store.recorder.set_unstudied_reason(work.shape, reason);
+  }
 }
 
 }  // namespace
 
-bool is_capturing(const inject::Session& session, CUstream stream) {
+bool is_capturing(const Program& program, CUstream stream) {
   // The legacy stream cannot be captured, and asking about it during a capture is an error.
-  if (session.program.captures == 0 || stream == CU_STREAM_LEGACY) return false;
+  if (program.state.captures == 0 || stream == CU_STREAM_LEGACY) return false;
   CUstreamCaptureStatus status = CU_STREAM_CAPTURE_STATUS_NONE;
   return driver().cuStreamIsCapturing(stream, &status) != CUDA_SUCCESS || status != CU_STREAM_CAPTURE_STATUS_NONE;
 }
 
-bool Submission::is_in_scope(inject::Session& session) {
-  if (!session.profiles(context->device)) return false;
-  const NvtxPlace place = nvtx_place(session.settings.nvtx, session.recorder);
+bool Submission::is_in_scope(Program& program) {
+  if (context->device.id == 0) return false;
+  const record::NvtxPlace place =
+      record::nvtx_place(program.settings.nvtx, program.store.recorder, program.state.left_out);
   nvtx = place.path;
   return place.is_admitted;
 }
 
-void begin_submission(const Call& call, CUstream stream, std::unique_ptr<Submission> submission) {
-  *call.data.correlationData = 0;
-  inject::Session& session = call.session;
-  const auto gate = call.enter_gate();
+void submit(Program& program, const Call& call, CUstream stream, std::unique_ptr<Submission> submission) {
+  stream = call.resolve(stream);
   Submission& work = *submission;
-  work.context = is_capturing(session, stream) ? nullptr : session.context(context_of(call, stream));
+  work.context = is_capturing(program, stream) ? nullptr : program.context(context_of(program, call, stream));
   if (!work.context) return;
   work.cuda_stream = stream;
   work.stream = reinterpret_cast<uint64_t>(stream);
 
   if (!work.is_passive) {
-    work.identify(session);
-    session.prepare(*work.context, work.shape != 0);
-    work.context->direct([&](record::LaunchScheduler& scheduler) { work.ticket = scheduler.before(work); });
-    if (work.ticket.needs_after) inject::Session::settle_when_thread_ends();
-    if (work.shape != 0) session.times.count(timed_call(call, work));
-    if (work.shape != 0) work.count_parts(session);
+    work.identify(program);
+    if (work.shape != 0) work.sequence = ++program.profiled_calls;
+    program.prepare(*work.context, work.shape != 0);
+    schedule(program, work);
+    if (work.shape != 0) program.store.times.count(timed_call(call, work));
+    if (work.shape != 0) work.count_parts(program);
   }
   work.context->outstanding.begin_call(stream);
-  *call.data.correlationData = reinterpret_cast<uint64_t>(submission.release());
+  call.memo() = reinterpret_cast<uint64_t>(submission.release());
 }
 
-void end_submission(const Call& call) {
-  const std::unique_ptr<Submission> submission(reinterpret_cast<Submission*>(*call.data.correlationData));
-  if (!submission) return;
-  Submission& work = *submission;
-  work.conclude();
-  // Before the gate: its holder may be waiting for this very call to end.
-  work.context->outstanding.end_call(work.cuda_stream);
+void submit_unprofiled(Program& program, const Call& call, CUstream stream) {
+  program.context(call.data.context);
+  if (program.contexts.size() > 1) program.forbid_replay("the program may change one context's memory from another");
+  submit(program, call, stream, std::make_unique<Submission>());
+}
+
+void submit_passive(Program& program, const Call& call, CUstream stream) {
+  auto submission = std::make_unique<Submission>();
+  submission->is_passive = true;
+  submit(program, call, stream, std::move(submission));
+}
+
+Submission* submission_of(const Call& call) {
+  return reinterpret_cast<Submission*>(call.memo());
+}
+
+std::unique_ptr<Submission> conclude_submission(record::Store& store, const Call& call) {
+  std::unique_ptr<Submission> work(submission_of(call));
+  if (!work) return nullptr;
+  call.memo() = 0;
+  work->conclude();
+  work->context->outstanding.end_call(work->cuda_stream);
   const bool succeeded = call.has_succeeded();
-  if (!succeeded && work.shape != 0) call.session.times.uncount(timed_call(call, work));
+  if (!succeeded && work->shape != 0) store.times.uncount(timed_call(call, *work));
   // A copy that has returned may well have ended, and a range left open gathers background traffic.
-  const bool may_have_ended = work.kind == WorkKind::copy_to_host && work.ticket.range != 0;
-  if (succeeded && !work.ticket.needs_after && !may_have_ended) return;
-  const auto gate = call.enter_gate();
-  work.context->direct([&](record::LaunchScheduler& scheduler) {
+  const bool may_have_ended = work->kind == WorkKind::copy_to_host && work->ticket.range != 0;
+  if (succeeded && !work->ticket.needs_after && !may_have_ended) work.reset();
+  return work;
+}
+
+void follow_submission(Program& program, Submission& work, bool succeeded) {
+  work.context->schedule([&](record::LaunchScheduler& scheduler) {
     scheduler.after(work.ticket, work, succeeded);
     scheduler.poll();
   });
+  outlast_first_use(program, work);
 }
 
 }  // namespace dramlens::collectors

@@ -1,8 +1,8 @@
 // The way of one piece of work through the two callbacks of the call that enqueues it.
 #pragma once
 
-#include "collectors/hooks/hooks.h"
-#include "collectors/hooks/nvtx_hooks.h"
+#include "collectors/hooks/hook_table.h"
+#include "record/scopes/nvtx_ranges.h"
 
 namespace dramlens::collectors {
 
@@ -12,33 +12,43 @@ class Submission : public record::Work {
   std::shared_ptr<Context> context;
   CUstream cuda_stream = nullptr;
   Id nvtx = 0;
+  bool has_new_shape = false;
+  uint64_t launch_allocation = 0;  // what the driver may allocate for it
   // It changes no memory, so it may overlap anything. It only keeps its stream busy.
   bool is_passive = false;
   record::LaunchScheduler::Ticket ticket;
 
   // Sets the shape, if the work is profiled.
-  virtual void identify(inject::Session& /*session*/) {}
+  virtual void identify(Program& /*program*/) {}
   // Once it is known whether activity records will come for it.
-  virtual void count_parts(inject::Session& /*session*/) {}
+  virtual void count_parts(Program& /*program*/) {}
   // After the call, whatever its result.
   virtual void conclude() {}
 
  protected:
   // Whether the device and NVTX filters let it through. Sets `nvtx`.
-  bool is_in_scope(inject::Session& session);
+  bool is_in_scope(Program& program);
+  // Sets `shape` and `family`. `describe` returns the Shape, and is called only for a new one.
+  void take_shape(Program& program, const record::ShapeKey& key, auto&& describe) {
+    const record::ShapeIds ids = program.store.shapes.find(key, [&] {
+      has_new_shape = true;
+      return describe();
+    });
+    shape = ids.shape;
+    family = ids.family;
+  }
 };
 
-void begin_submission(const Call& call, CUstream stream, std::unique_ptr<Submission> submission);
-void end_submission(const Call& call);
+// On entry. Work that is being captured is dropped.
+void submit(Program& program, const Call& call, CUstream stream, std::unique_ptr<Submission> submission);
+// Between the two callbacks. Null if there is none.
+Submission* submission_of(const Call& call);
+// On exit, outside the gate. Returns the work if follow_submission is needed too.
+std::unique_ptr<Submission> conclude_submission(record::Store& store, const Call& call);
+// On exit, inside the gate.
+void follow_submission(Program& program, Submission& work, bool succeeded);
 
-// For both callbacks of a call. `make` returns the Submission.
-template <class Make>
-void submit(const Call& call, CUstream stream, Make&& make) {
-  call.is_entry() ? begin_submission(call, call.resolve(stream), make()) : end_submission(call);
-}
-
-// Inside the gate.
-bool is_capturing(const inject::Session& session, CUstream stream);
+bool is_capturing(const Program& program, CUstream stream);
 
 // The stream in a call's parameters. Synchronous calls have none, and use the default stream.
 template <class Parameters>
@@ -52,16 +62,17 @@ CUstream stream_of(const Parameters& parameters) {
   }
 }
 
-// Hooks for calls whose work is never profiled.
-inline constexpr auto unprofiled_work = [](const Call& call, const auto& parameters) {
-  submit(call, stream_of(parameters), [] { return std::make_unique<Submission>(); });
+// It changes memory, but dramlens does not look at which.
+void submit_unprofiled(Program& program, const Call& call, CUstream stream);
+void submit_passive(Program& program, const Call& call, CUstream stream);
+
+inline constexpr auto unprofiled_work = [](Program& program, const Call& call, const auto& parameters) {
+  submit_unprofiled(program, call, stream_of(parameters));
 };
-inline constexpr auto passive_work = [](const Call& call, const auto& parameters) {
-  submit(call, stream_of(parameters), [] {
-    auto submission = std::make_unique<Submission>();
-    submission->is_passive = true;
-    return submission;
-  });
+inline constexpr auto passive_work = [](Program& program, const Call& call, const auto& parameters) {
+  submit_passive(program, call, stream_of(parameters));
 };
+
+constexpr const char* crosses_contexts = "the program copies between peer GPUs or contexts, which a replay could undo";
 
 }  // namespace dramlens::collectors

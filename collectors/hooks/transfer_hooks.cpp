@@ -18,29 +18,23 @@ struct Transfer {
   std::optional<Place> from;  // none for a memset
   uint64_t bytes = 0;
   bool is_peer = false;
+  std::vector<CUdeviceptr> further_places;  // in a batch
 };
 
 class TransferSubmission final : public Submission {
  public:
-  explicit TransferSubmission(const Transfer& transfer) : m_transfer(transfer) {}
+  explicit TransferSubmission(Transfer transfer) : m_transfer(std::move(transfer)) {}
 
-  void identify(inject::Session& session) override {
-    classify(session.program.memory);
-    if (kind == WorkKind::copy_peer && session.program.replay_hazard.empty()) {
-      session.settle();
-      session.program.add_hazard("the program copies between peer GPUs or contexts, which a replay could undo");
-    }
-    if (m_transfer.bytes == 0 || !is_in_scope(session) || !session.selection.takes_transfers()) return;
+  void identify(Program& program) override {
+    classify(program.state.memory);
+    if (kind == WorkKind::copy_peer) program.forbid_replay(crosses_contexts);
+    if (m_transfer.bytes == 0 || !is_in_scope(program) || !program.selection.takes_transfers()) return;
     const record::ShapeKey key{record::Hash().add(context->device.id).add(static_cast<uint64_t>(kind)).value,
                                static_cast<uint64_t>(std::bit_width(m_transfer.bytes)), m_transfer.bytes};
     const auto describe = [&] {
-      return Shape{.device = context->device.id,
-                   .kind = kind,
-                   .name = to_string(kind),
-                   .copy_bytes = m_transfer.bytes,
-                   .call_site = record::describe_call_site(record::CallStack::here())};
+      return Shape{.device = context->device.id, .kind = kind, .name = to_string(kind), .copy_bytes = m_transfer.bytes};
     };
-    shape = session.shapes.find(key, describe).shape;
+    take_shape(program, key, describe);
   }
 
  private:
@@ -49,12 +43,10 @@ class TransferSubmission final : public Submission {
     const auto is_on_device = [&](const Place& place) {
       const record::Allocation* allocation = memory.find(place.address);
       if (allocation == nullptr || allocation->kind == record::MemoryKind::host) return place.is_array;
-      const bool is_managed =
-          allocation->kind == record::MemoryKind::managed || allocation->kind == record::MemoryKind::managed_variable;
-      is_peer |= !is_managed && (allocation->device != context->device.ordinal ||
-                                 (allocation->context != nullptr && allocation->context != context->handle));
+      is_peer |= allocation->is_foreign_to(context->device.ordinal, context->handle);
       return true;
     };
+    for (const CUdeviceptr address : m_transfer.further_places) is_on_device({address});
     const bool to_device = is_on_device(m_transfer.to);
     const bool from_device = m_transfer.from && is_on_device(*m_transfer.from);
     kind = to_device ? (from_device ? WorkKind::copy_on_device : WorkKind::copy_to_device) : WorkKind::copy_to_host;
@@ -65,8 +57,8 @@ class TransferSubmission final : public Submission {
   Transfer m_transfer;
 };
 
-void transfer(const Call& call, CUstream stream, const Transfer& what) {
-  submit(call, stream, [&] { return std::make_unique<TransferSubmission>(what); });
+void transfer(Program& program, const Call& call, CUstream stream, Transfer what) {
+  submit(program, call, stream, std::make_unique<TransferSubmission>(std::move(what)));
 }
 
 // A host pointer is left as address 0, which is in no allocation.
@@ -82,9 +74,11 @@ Transfer linear_transfer(const Parameters& p) {
   return what;
 }
 
-constexpr auto copy = [](const Call& call, const auto& p) { transfer(call, stream_of(p), linear_transfer(p)); };
+constexpr auto copy = [](Program& program, const Call& call, const auto& p) {
+  transfer(program, call, stream_of(p), linear_transfer(p));
+};
 
-constexpr auto copy_block = [](const Call& call, const auto& p) {
+constexpr auto copy_block = [](Program& program, const Call& call, const auto& p) {
   if (p.pCopy == nullptr) return;
   const auto& block = *p.pCopy;
   const auto place = [](CUmemorytype type, CUdeviceptr address) {
@@ -95,10 +89,10 @@ constexpr auto copy_block = [](const Call& call, const auto& p) {
                 block.WidthInBytes * block.Height};
   if constexpr (requires { block.Depth; }) what.bytes *= block.Depth;
   if constexpr (requires { block.dstContext; }) what.is_peer = block.dstContext != block.srcContext;
-  transfer(call, stream_of(p), what);
+  transfer(program, call, stream_of(p), what);
 };
 
-constexpr auto set = [](const Call& call, const auto& p) {
+constexpr auto set = [](Program& program, const Call& call, const auto& p) {
   uint64_t bytes = 4;
   if constexpr (requires { p.uc; }) bytes = 1;
   if constexpr (requires { p.us; }) bytes = 2;
@@ -107,71 +101,47 @@ constexpr auto set = [](const Call& call, const auto& p) {
   } else {
     bytes *= p.Width * p.Height;
   }
-  transfer(call, stream_of(p), {{p.dstDevice}, std::nullopt, bytes});
+  transfer(program, call, stream_of(p), {{p.dstDevice}, std::nullopt, bytes});
 };
 
-void add_newer_hooks([[maybe_unused]] HookTable& table) {
 #if CUDA_VERSION >= 12080
-  // A batch is described by its first copy and the size of all.
-  const auto copy_batch = [](const Call& call, const auto& p) {
-    if (p.count == 0 || p.dsts == nullptr || p.srcs == nullptr || p.sizes == nullptr) return;
-    transfer(call, p.hStream, {{p.dsts[0]}, Place{p.srcs[0]}, std::reduce(p.sizes, p.sizes + p.count)});
-  };
-  DRAMLENS_HOOK(table, cuMemcpyBatchAsync, copy_batch);
-  DRAMLENS_HOOK(table, cuMemcpy3DBatchAsync, unprofiled_work);
-  DRAMLENS_HOOK(table, cuMemBatchDecompressAsync, unprofiled_work);
+// A batch has the direction of its first copy and the size of all. If any goes to or from a peer, the batch does.
+constexpr auto copy_batch = [](Program& program, const Call& call, const auto& p) {
+  if (p.count == 0 || p.dsts == nullptr || p.srcs == nullptr || p.sizes == nullptr) return;
+  Transfer what{{p.dsts[0]}, Place{p.srcs[0]}, std::reduce(p.sizes, p.sizes + p.count)};
+  for (const auto* ends : {p.dsts, p.srcs}) what.further_places.insert(what.further_places.end(), ends, ends + p.count);
+  transfer(program, call, p.hStream, std::move(what));
+};
 #endif
-#if CUDA_VERSION >= 13000
-  DRAMLENS_HOOK(table, cuMemcpyBatchAsync_v2, copy_batch);
-  DRAMLENS_HOOK(table, cuMemcpy3DBatchAsync_v2, unprofiled_work);
-  DRAMLENS_HOOK(table, cuMemPrefetchBatchAsync, unprofiled_work);
-  DRAMLENS_HOOK(table, cuMemDiscardBatchAsync, unprofiled_work);
-  DRAMLENS_HOOK(table, cuMemDiscardAndPrefetchBatchAsync, unprofiled_work);
-#endif
-}
 
 }  // namespace
 
 void add_transfer_hooks(HookTable& table) {
-  DRAMLENS_HOOK(table, cuMemcpy, copy);
-  DRAMLENS_HOOK(table, cuMemcpyAsync, copy);
-  DRAMLENS_HOOK(table, cuMemcpyPeer, copy);
-  DRAMLENS_HOOK(table, cuMemcpyPeerAsync, copy);
-  DRAMLENS_HOOK(table, cuMemcpyHtoD_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpyHtoDAsync_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpyDtoH_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpyDtoHAsync_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpyDtoD_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpyDtoDAsync_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpyHtoA_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpyHtoAAsync_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpyAtoH_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpyAtoHAsync_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpyDtoA_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpyAtoD_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpyAtoA_v2, copy);
-  DRAMLENS_HOOK(table, cuMemcpy2D_v2, copy_block);
-  DRAMLENS_HOOK(table, cuMemcpy2DAsync_v2, copy_block);
-  DRAMLENS_HOOK(table, cuMemcpy2DUnaligned_v2, copy_block);
-  DRAMLENS_HOOK(table, cuMemcpy3D_v2, copy_block);
-  DRAMLENS_HOOK(table, cuMemcpy3DAsync_v2, copy_block);
-  DRAMLENS_HOOK(table, cuMemcpy3DPeer, copy_block);
-  DRAMLENS_HOOK(table, cuMemcpy3DPeerAsync, copy_block);
-  DRAMLENS_HOOK(table, cuMemsetD8_v2, set);
-  DRAMLENS_HOOK(table, cuMemsetD8Async, set);
-  DRAMLENS_HOOK(table, cuMemsetD16_v2, set);
-  DRAMLENS_HOOK(table, cuMemsetD16Async, set);
-  DRAMLENS_HOOK(table, cuMemsetD32_v2, set);
-  DRAMLENS_HOOK(table, cuMemsetD32Async, set);
-  DRAMLENS_HOOK(table, cuMemsetD2D8_v2, set);
-  DRAMLENS_HOOK(table, cuMemsetD2D8Async, set);
-  DRAMLENS_HOOK(table, cuMemsetD2D16_v2, set);
-  DRAMLENS_HOOK(table, cuMemsetD2D16Async, set);
-  DRAMLENS_HOOK(table, cuMemsetD2D32_v2, set);
-  DRAMLENS_HOOK(table, cuMemsetD2D32Async, set);
-  DRAMLENS_HOOK(table, cuMemPrefetchAsync, unprofiled_work);
-  DRAMLENS_HOOK(table, cuMemPrefetchAsync_v2, unprofiled_work);
-  add_newer_hooks(table);
+  table.on_submit(copy, DRAMLENS_CALL(cuMemcpy), DRAMLENS_CALL(cuMemcpyAsync), DRAMLENS_CALL(cuMemcpyPeer),
+                  DRAMLENS_CALL(cuMemcpyPeerAsync), DRAMLENS_CALL(cuMemcpyHtoD_v2), DRAMLENS_CALL(cuMemcpyHtoDAsync_v2),
+                  DRAMLENS_CALL(cuMemcpyDtoH_v2), DRAMLENS_CALL(cuMemcpyDtoHAsync_v2), DRAMLENS_CALL(cuMemcpyDtoD_v2),
+                  DRAMLENS_CALL(cuMemcpyDtoDAsync_v2));
+  table.on_submit(copy, DRAMLENS_CALL(cuMemcpyHtoA_v2), DRAMLENS_CALL(cuMemcpyHtoAAsync_v2),
+                  DRAMLENS_CALL(cuMemcpyAtoH_v2), DRAMLENS_CALL(cuMemcpyAtoHAsync_v2), DRAMLENS_CALL(cuMemcpyDtoA_v2),
+                  DRAMLENS_CALL(cuMemcpyAtoD_v2), DRAMLENS_CALL(cuMemcpyAtoA_v2));
+  table.on_submit(copy_block, DRAMLENS_CALL(cuMemcpy2D_v2), DRAMLENS_CALL(cuMemcpy2DAsync_v2),
+                  DRAMLENS_CALL(cuMemcpy2DUnaligned_v2), DRAMLENS_CALL(cuMemcpy3D_v2),
+                  DRAMLENS_CALL(cuMemcpy3DAsync_v2), DRAMLENS_CALL(cuMemcpy3DPeer), DRAMLENS_CALL(cuMemcpy3DPeerAsync));
+  table.on_submit(set, DRAMLENS_CALL(cuMemsetD8_v2), DRAMLENS_CALL(cuMemsetD8Async), DRAMLENS_CALL(cuMemsetD16_v2),
+                  DRAMLENS_CALL(cuMemsetD16Async), DRAMLENS_CALL(cuMemsetD32_v2), DRAMLENS_CALL(cuMemsetD32Async),
+                  DRAMLENS_CALL(cuMemsetD2D8_v2), DRAMLENS_CALL(cuMemsetD2D8Async), DRAMLENS_CALL(cuMemsetD2D16_v2),
+                  DRAMLENS_CALL(cuMemsetD2D16Async), DRAMLENS_CALL(cuMemsetD2D32_v2),
+                  DRAMLENS_CALL(cuMemsetD2D32Async));
+  table.on_submit(unprofiled_work, DRAMLENS_CALL(cuMemPrefetchAsync), DRAMLENS_CALL(cuMemPrefetchAsync_v2));
+#if CUDA_VERSION >= 12080
+  table.on_submit(copy_batch, DRAMLENS_CALL(cuMemcpyBatchAsync));
+  table.on_submit(unprofiled_work, DRAMLENS_CALL(cuMemcpy3DBatchAsync), DRAMLENS_CALL(cuMemBatchDecompressAsync));
+#endif
+#if CUDA_VERSION >= 13000
+  table.on_submit(copy_batch, DRAMLENS_CALL(cuMemcpyBatchAsync_v2));
+  table.on_submit(unprofiled_work, DRAMLENS_CALL(cuMemcpy3DBatchAsync_v2), DRAMLENS_CALL(cuMemPrefetchBatchAsync),
+                  DRAMLENS_CALL(cuMemDiscardBatchAsync), DRAMLENS_CALL(cuMemDiscardAndPrefetchBatchAsync));
+#endif
 }
 
 }  // namespace dramlens::collectors

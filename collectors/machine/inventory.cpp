@@ -93,7 +93,7 @@ Inventory take_inventory() {
     software.driver_problem = problem.what();
   }
   try {
-    software.cupti_api_version = std::stoi(cupti().version);
+    software.cupti_api_version = static_cast<int>(cupti().version);
     software.cupti_path = cupti().path;
   } catch (const Problem& problem) {
     software.cupti_problem = problem.what();

@@ -7,4 +7,10 @@ std::filesystem::path injection_library_path() {
   return (command.parent_path() / DRAMLENS_BIN_TO_LIB / "libdramlens.so").lexically_normal();
 }
 
+std::filesystem::path command_path_beside(const std::filesystem::path& library) {
+  std::error_code ignored;
+  return (std::filesystem::canonical(library, ignored).parent_path() / DRAMLENS_LIB_TO_BIN / "dramlens")
+      .lexically_normal();
+}
+
 }  // namespace dramlens::config

@@ -114,6 +114,10 @@ std::vector<fs::path> profiles_to_report(const fs::path& own_profile, const Proc
   }
 }
 
+bool was_reported(const fs::path& run_folder, size_t profile_count) {
+  return RunMembers(run_folder / process_members).is_report_duty_taken(profile_count);
+}
+
 fs::path report_folder(const fs::path& own_profile) {
   return own_profile.parent_path().parent_path();
 }

@@ -40,6 +40,9 @@ std::vector<std::filesystem::path> find_profiles(const std::filesystem::path& fo
 // The profiles directly in a folder, sorted by name.
 std::vector<std::filesystem::path> profiles_in(const std::filesystem::path& folder);
 
+// Whether a process has reported on these profiles of a run already, as one does when --duration is over.
+bool was_reported(const std::filesystem::path& run_folder, size_t profile_count);
+
 // Becomes a member in the first of the folders RUN, RUN-2, RUN-3... where no other `origin` has this rank's seat.
 std::filesystem::path join_job_folder(const std::filesystem::path& run_folder, const char* members_name, const Job& job,
                                       const std::string& origin);

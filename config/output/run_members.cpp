@@ -72,8 +72,17 @@ bool RunMembers::is_deserted(size_t expected_seats) const {
   }
 }
 
+fs::path RunMembers::report_duty(size_t profile_count) const {
+  return m_folder / ("reported-" + std::to_string(profile_count));
+}
+
 bool RunMembers::take_report_duty(size_t profile_count) const {
-  return fs::create_directory(m_folder / ("reported-" + std::to_string(profile_count)));
+  return fs::create_directory(report_duty(profile_count));
+}
+
+bool RunMembers::is_report_duty_taken(size_t profile_count) const {
+  std::error_code ignored;
+  return fs::exists(report_duty(profile_count), ignored);
 }
 
 }  // namespace dramlens::config

@@ -29,8 +29,10 @@ class RunMembers {
 
   // True for only one of those who ask with the same number of profiles.
   bool take_report_duty(size_t profile_count) const;
+  bool is_report_duty_taken(size_t profile_count) const;
 
  private:
+  std::filesystem::path report_duty(size_t profile_count) const;
   std::filesystem::path seat_of(int rank) const;
   bool anyone_is_present() const;
 

@@ -87,14 +87,19 @@ void CubinIndex::add(std::string_view cubin) {
     return std::ranges::equal(*known, *variables, {}, &DeviceVariable::name, &DeviceVariable::name);
   };
 
+  const std::hash<std::string_view> hash;
   const std::lock_guard lock(m_mutex);
   for (size_t i = 0; i < symbols.size(); ++i) {
     if (ELF64_ST_TYPE(symbols[i].entry.st_info) != STT_FUNC || (symbols[i].entry.st_other & is_kernel) == 0) continue;
-    KernelCode& code = m_kernels[std::hash<std::string_view>()(symbols[i].name)];
+    const auto [entry, is_new] = m_kernels.try_emplace(hash(symbols[i].name));
+    KernelCode& code = entry->second;
+    const size_t section = symbols[i].entry.st_shndx;
+    const size_t text_hash = section < image.sections().size() ? hash(image.sections()[section].bytes) : 0;
+    code.has_namesakes |= !is_new && code.text_hash != text_hash;
     code.prints |= (traits[i] & prints) != 0;
     code.uses_heap |= (traits[i] & uses_heap) != 0;
     code.launches_kernels |= (traits[i] & launches_kernels) != 0;
-    code.cubin_bytes = cubin.size();
+    code.text_hash = text_hash;
     if (!variables->empty() && std::ranges::none_of(code.variables, is_known)) code.variables.push_back(variables);
   }
 }

@@ -20,7 +20,8 @@ struct KernelCode {
   bool prints = false;
   bool uses_heap = false;
   bool launches_kernels = false;
-  size_t cubin_bytes = 0;  // tells apart generated kernels of one name
+  size_t text_hash = 0;        // of the latest kernel of this name
+  bool has_namesakes = false;  // with other instructions, as generated kernels often have
   // The writable variables of each loaded module that has a kernel of this name.
   std::vector<std::shared_ptr<const std::vector<DeviceVariable>>> variables;
 };

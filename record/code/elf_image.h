@@ -1,4 +1,5 @@
-// The sections and symbols of a 64-bit ELF image, be it a program or a cubin. A damaged image gives fewer of them.
+// The sections and symbols of a cubin. A damaged one gives fewer of them.
+// Not libelf: its static archives cannot go into a shared library, and the program may have loaded another version.
 #pragma once
 
 #include <elf.h>

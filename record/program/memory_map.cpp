@@ -15,12 +15,18 @@ void MemoryMap::add(Allocation allocation) {
   if (allocation.range.bytes == 0) return;
   remove(allocation.range);
   const uint64_t address = allocation.range.address;
+  allocation.span = m_recorder.begin_allocation(
+      {.address = address, .bytes = allocation.range.bytes, .name = allocation.name, .scope = allocation.scope});
   m_allocations.emplace(address, std::move(allocation));
 }
 
 void MemoryMap::remove(AddressRange range) {
-  const auto [first, last] = overlapping(range);
-  m_allocations.erase(first, last);
+  for (auto [entry, last] = overlapping(range); entry != last;) entry = erase(entry);
+}
+
+MemoryMap::Allocations::iterator MemoryMap::erase(Allocations::iterator entry) {
+  if (entry->second.span != 0) m_recorder.end_allocation(entry->second.span);
+  return m_allocations.erase(entry);
 }
 
 void MemoryMap::change_kind(AddressRange range, MemoryKind from, MemoryKind to) {

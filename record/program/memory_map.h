@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/address_range.h"
-#include "record/scopes/call_site.h"
+#include "record/store/recorder.h"
 
 namespace dramlens::record {
 
@@ -31,15 +31,25 @@ struct Allocation {
   const void* context = nullptr;  // null if every context on the device can use it
   bool is_mapping = false;        // neighbouring mappings may be one array
   bool compressible = false;
-  CallStack stack;
+  Id scope = 0;  // where it was allocated
   std::string name;
+  Id span = 0;  // its row in the profile, if it has one
 
   bool is_of_whole_device(int ordinal) const { return context == nullptr && device == ordinal; }
   bool belongs_to(int ordinal, const void* user) const { return context == user || is_of_whole_device(ordinal); }
+  // Device memory that another context's snapshots may hold.
+  bool is_foreign_to(int ordinal, const void* user) const {
+    const bool is_anyones = kind == MemoryKind::host || kind == MemoryKind::managed ||
+                            kind == MemoryKind::managed_variable || kind == MemoryKind::graph;
+    return !is_anyones && (device != ordinal || (context != nullptr && context != user));
+  }
 };
 
 class MemoryMap {
  public:
+  // Tells `recorder` of each allocation's birth and death.
+  explicit MemoryMap(Recorder& recorder) : m_recorder(recorder) {}
+
   // Replaces whatever it overlaps: the address can only have been reused.
   void add(Allocation allocation);
   // These act on each allocation that overlaps `range`.
@@ -47,7 +57,9 @@ class MemoryMap {
   void change_kind(AddressRange range, MemoryKind from, MemoryKind to);
   template <class Predicate>
   void remove_if(Predicate&& predicate) {
-    std::erase_if(m_allocations, [&](const auto& entry) { return predicate(entry.second); });
+    for (auto entry = m_allocations.begin(); entry != m_allocations.end();) {
+      entry = predicate(entry->second) ? erase(entry) : std::next(entry);
+    }
   }
 
   // From the first allocation to the end of the last.
@@ -67,7 +79,9 @@ class MemoryMap {
   using Allocations = std::map<uint64_t, Allocation>;
 
   std::pair<Allocations::iterator, Allocations::iterator> overlapping(AddressRange range);
+  Allocations::iterator erase(Allocations::iterator entry);
 
+  Recorder& m_recorder;
   Allocations m_allocations;
 };
 

@@ -20,8 +20,9 @@ bool has_direct_access_to_device_memory() {
       fs::exists("/sys/module/nvidia_peermem", ignored) || fs::exists("/sys/module/nv_peer_mem", ignored);
   return std::ranges::any_of(fs::directory_iterator("/proc/self/fd", ignored), [&](const fs::path& descriptor) {
     const std::string file = fs::read_symlink(descriptor, ignored);
-    const bool is_network_card = file.starts_with("/dev/infiniband/uverbs") || file.starts_with("/dev/cxi");
-    return file == "/dev/gdrdrv" || file.starts_with("/dev/nvidia-fs") || (is_network_card && has_peer_memory);
+    // Slingshot's driver pins GPU memory by itself. InfiniBand's needs a module for that.
+    return file == "/dev/gdrdrv" || file.starts_with("/dev/nvidia-fs") || file.starts_with("/dev/cxi") ||
+           (file.starts_with("/dev/infiniband/uverbs") && has_peer_memory);
   });
 }
 

@@ -67,6 +67,7 @@ void LaunchTimes::consume(std::span<const ActivityRecord> records) {
     const Call& call = slot.call;
     const bool is_known = call.shape != 0 && call.correlation == record.correlation;
     launch.nvtx = call.nvtx;
+    launch.sequence = call.sequence;
     if (is_known && call.kind == WorkKind::graph) {
       launch.shape = consume_node(call, record, launch);
     } else if (is_known && (call.kind == WorkKind::kernel) == (record.kernel_name != nullptr)) {

@@ -29,6 +29,7 @@ class LaunchTimes {
     Id shape = 0;
     Id nvtx = 0;
     WorkKind kind = WorkKind::kernel;
+    uint64_t sequence = 0;
   };
   // Sees every piece of GPU work. Its shape is 0 if it is not profiled.
   using Observer = std::function<void(int device_ordinal, const Launch& work)>;

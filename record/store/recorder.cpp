@@ -1,6 +1,7 @@
 #include "record/store/recorder.h"
 
 #include <algorithm>
+#include <chrono>
 #include <utility>
 
 namespace dramlens::record {
@@ -33,6 +34,41 @@ Id Recorder::add_shape(const Shape& shape) {
 void Recorder::set_unstudied_reason(Id shape, std::string_view reason) {
   const Lock lock(m_mutex);
   if (m_shapes[shape].unstudied_reason != reason) m_shapes.change(shape).unstudied_reason = reason;
+}
+
+void Recorder::set_scope(Id shape, Id scope) {
+  const Lock lock(m_mutex);
+  m_shapes.change(shape).scope = scope;
+}
+
+Id Recorder::code_file(const CodeFile& file) {
+  const Lock lock(m_mutex);
+  const auto [entry, is_new] = m_code_file_ids.try_emplace({file.path, file.identity});
+  if (is_new) entry->second = m_code_files.add(file);
+  return entry->second;
+}
+
+Id Recorder::scope(const Scope& scope) {
+  const Lock lock(m_mutex);
+  const std::tuple key{scope.parent, scope.file, scope.offset};
+  if (const auto known = m_scope_ids.find(key); known != m_scope_ids.end()) return known->second;
+  return m_scopes.size() < max_scopes ? m_scope_ids[key] = m_scopes.add(scope) : 0;
+}
+
+int64_t Recorder::now_ns() const {
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count() - m_start_unix_ns;
+}
+
+Id Recorder::begin_allocation(AllocationSpan span) {
+  const Lock lock(m_mutex);
+  if (m_allocations.size() == max_allocations) return 0;
+  span.birth_ns = now_ns();
+  return m_allocations.add(std::move(span));
+}
+
+void Recorder::end_allocation(Id span) {
+  const Lock lock(m_mutex);
+  m_allocations.change(span).death_ns = now_ns();
 }
 
 Id Recorder::nvtx_path(const std::string& path) {
@@ -87,7 +123,8 @@ Id Recorder::band(Id shape, Method method, double traffic) {
   return observation;
 }
 
-void Recorder::measure(Id observation, Role role, Id window, const Reading& reading, uint64_t launches, uint64_t own) {
+void Recorder::measure(Id observation, Role role, Id window, const Reading& reading, uint64_t launches, uint64_t own,
+                       uint64_t sequence) {
   const Lock lock(m_mutex);
   const auto [row, is_new] = m_measurement_rows.try_emplace({observation, role, window});
   if (is_new) row->second = m_measurements.add({observation, role, window, {}});
@@ -97,6 +134,7 @@ void Recorder::measure(Id observation, Role role, Id window, const Reading& read
     const bool is_shared = is_total(reading.names[i]);
     counters[reading.names[i]].add(reading.values[i] / (is_shared ? static_cast<double>(launches) : 1), own);
   }
+  if (sequence != 0) counters[counter::launch_sequence.name].add(static_cast<double>(sequence), own);
   if (launches > 1) counters[counter::range_share.name].add(1 / static_cast<double>(launches), own);
   if (role == Role::live || role == Role::disturbed || role == Role::overlapped || role == Role::cold) {
     remember_traffic(observation, reading, launches);
@@ -199,6 +237,12 @@ std::optional<Profile> Recorder::take_changes() {
   any |= m_windows.move_changes_to(changes.windows);
   any |= m_measurements.move_changes_to(changes.measurements);
   any |= m_notices.move_changes_to(changes.notices);
+  // A process that only allocates has nothing to report, and so gets no file.
+  if (m_devices.size() != 0 || m_notices.size() != 0 || m_shapes.size() != 0) {
+    any |= m_code_files.move_changes_to(changes.code_files);
+    any |= m_scopes.move_changes_to(changes.scopes);
+    any |= m_allocations.move_changes_to(changes.allocations);
+  }
   return any ? std::optional(std::move(changes)) : std::nullopt;
 }
 

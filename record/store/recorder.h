@@ -21,17 +21,28 @@ class Recorder {
   static constexpr uint64_t max_single_launches = 100'000;
   static constexpr size_t max_nvtx_paths = 4096;
   static constexpr size_t max_tallies = 200'000;
+  static constexpr size_t max_scopes = 100'000;
+  static constexpr size_t max_allocations = 10'000;
 
   // `tell` shows a notice to the user.
-  explicit Recorder(std::function<void(const std::string&)> tell) : m_tell(std::move(tell)) {}
+  explicit Recorder(std::function<void(const std::string&)> tell, int64_t start_unix_ns = 0)
+      : m_tell(std::move(tell)), m_start_unix_ns(start_unix_ns) {}
 
   Id add_device(const Device& device);
   void set_chip(Id device, const std::string& chip);
   void set_other_users(const Device& device);
   Id add_shape(const Shape& shape);
   void set_unstudied_reason(Id shape, std::string_view reason);
+  void set_scope(Id shape, Id scope);
   // 0 for an empty path.
   Id nvtx_path(const std::string& path);
+  // These two give equal rows one id. A scope past the cap gets 0.
+  Id code_file(const CodeFile& file);
+  Id scope(const Scope& scope);
+
+  // Both take the time. 0 for an allocation past the cap.
+  Id begin_allocation(AllocationSpan span);
+  void end_allocation(Id span);
 
   Id add_observation(const Observation& observation);
   void set_reason(Id observation, const std::string& reason);
@@ -41,7 +52,9 @@ class Recorder {
   // The observation for those launches of a shape whose SMs ask L2 for about `traffic` bytes.
   Id band(Id shape, Method method, double traffic);
   // A range that held several launches is divided into equal shares, of which `own` belong to this observation.
-  void measure(Id observation, Role role, Id window, const Reading& reading, uint64_t launches = 1, uint64_t own = 1);
+  // `sequence` is that of the first of them, or 0.
+  void measure(Id observation, Role role, Id window, const Reading& reading, uint64_t launches = 1, uint64_t own = 1,
+               uint64_t sequence = 0);
 
   // A launch is untimed until time_launch is called for it.
   void count_launch(Id shape, Id nvtx);
@@ -74,10 +87,12 @@ class Recorder {
     double dram_write = 0;
   };
 
+  int64_t now_ns() const;
   Tally& tally(Id shape, Id nvtx);
   void remember_traffic(Id observation, const Reading& reading, uint64_t launches);
 
   std::function<void(const std::string&)> m_tell;
+  int64_t m_start_unix_ns;
   std::mutex m_mutex;
   Rows<Device> m_devices;
   Rows<Shape> m_shapes;
@@ -87,6 +102,11 @@ class Recorder {
   Rows<Window> m_windows;
   Rows<Measurement> m_measurements;
   Rows<Notice> m_notices;
+  Rows<CodeFile> m_code_files;
+  Rows<Scope> m_scopes;
+  Rows<AllocationSpan> m_allocations;
+  std::map<std::pair<std::string, std::string>, Id> m_code_file_ids;
+  std::map<std::tuple<Id, Id, uint64_t>, Id> m_scope_ids;
   std::vector<ShapeState> m_shape_states;
   std::unordered_map<std::string, Id> m_path_ids;
   std::unordered_map<uint64_t, Id> m_tally_rows;

@@ -28,7 +28,7 @@ class Gpu {
   virtual const Device& device() const = 0;
   // Whether all of the program's work has ended. It never waits.
   virtual bool is_idle() = 0;
-  // While the program captures a graph, even a query can spoil the capture.
+  // While the program captures a graph or makes a context, not even is_idle may be asked.
   virtual bool is_off_limits() const = 0;
   // Whether another process or context also wants this GPU's counters.
   virtual bool is_shared() const = 0;
@@ -38,6 +38,9 @@ class Gpu {
   // Null if the turn for a shared GPU did not come in time.
   virtual HeldCounters open_counters() = 0;
   virtual void pause_timing(bool paused) = 0;
+  // Between these, no call of the program gets through, however long it takes. Throws if one has got through already.
+  virtual void hold_program() = 0;
+  virtual void release_program() = 0;
 
   // These enqueue work of dramlens's own, in order. finish() waits for it.
   virtual void run_empty() = 0;
@@ -57,6 +60,17 @@ class Gpu {
   virtual std::unique_ptr<Block> allocate(uint64_t bytes) = 0;
   virtual void upload(uint64_t address, std::span<const std::byte> bytes) = 0;
   virtual void download(uint64_t address, std::span<std::byte> bytes) = 0;
+};
+
+class ProgramHeld {
+ public:
+  explicit ProgramHeld(Gpu& gpu) : m_gpu(gpu) { gpu.hold_program(); }
+  ~ProgramHeld() { m_gpu.release_program(); }
+  ProgramHeld(const ProgramHeld&) = delete;
+  ProgramHeld& operator=(const ProgramHeld&) = delete;
+
+ private:
+  Gpu& m_gpu;
 };
 
 }  // namespace dramlens::record

@@ -35,8 +35,10 @@ void InPlaceStudies::go_on(Id shape, const std::string& reason) {
   m_recorder.set_unstudied_reason(shape, reason);
 }
 
-void InPlaceStudies::end_all() {
-  if (m_unfinished.empty()) return;
+void InPlaceStudies::adapt(Conditions conditions) {
+  m_is_brief = conditions.is_brief;
+  m_avoids_patching = conditions.avoids_patching;
+  if (conditions.has_budget || m_unfinished.empty()) return;
   for (auto& [shape, study] : m_studies) study.goes_on = false;
   m_unfinished.clear();
 }

@@ -24,12 +24,13 @@ class InPlaceStudies {
   // Every shape's first launch is a trial. Further ones follow only after go_on.
   void enrol(const Work& work);
   void go_on(Id shape, const std::string& reason);
-  void end_all();
 
-  // One launch in each pass, and no windows: for a shared GPU, where each costs a turn.
-  void set_brief(bool brief) { m_is_brief = brief; }
-  // Patched code runs with fewer blocks at once, which is no place for kernels that wait for each other.
-  void avoid_patching() { m_avoids_patching = true; }
+  struct Conditions {
+    bool is_brief = false;         // one launch in each pass, and no windows: for a shared GPU, where each costs a turn
+    bool avoids_patching = false;  // patched code runs fewer blocks at once, so kernels that wait for each other hang
+    bool has_budget = true;        // without it, all studies end
+  };
+  void adapt(Conditions conditions);
 
   // For every launch that could be studied, before choose_pass.
   void note_launch(Id shape);

@@ -1,12 +1,9 @@
-// Decides, for each piece of one context's work, whether it is counted, studied or let through. One thread at a time.
+// Carries out the decisions of launch_decision.h for one context's work. One thread at a time.
 // No method throws: a failure ends the counting in this context, with a notice.
 #pragma once
 
-#include "config/options/settings.h"
 #include "record/study/idle_wait.h"
-#include "record/study/in_place.h"
-#include "record/study/live_counts.h"
-#include "record/study/replays.h"
+#include "record/study/launch_decision.h"
 
 namespace dramlens::record {
 
@@ -38,33 +35,29 @@ class LaunchScheduler {
   void end();
 
  private:
-  struct Range {
-    uint64_t number = 0;
-    RangeMembers members;
-    Id shape = 0;  // of the first
-    uint64_t stream = 0;
-    bool is_flushed = false;
-    bool is_joined = false;
-    std::optional<InPlaceStudies::Trial> trial;
-    Replays::RealReader real_launch;  // set while a replay depends on this range
-  };
-  enum class Use { none, release, end_pass, count, cold, first_trial, further_trial };
-
   template <class Action>
   void guarded(Action&& action);
   void stop_counting(const std::string& notice_id, const std::string& text);
-  Use use_for(const Work& work);
-  bool waits_for_burst(const Work& work) const;
+
+  void note_arrival(const Work& work);
+  LaunchFacts facts_for(const Work& work, LaunchFacts::GpuIs gpu) const;
   bool may_count() const;
-  bool extends_streak(const Work& work);
-  void let_through(const Work& work);
-  bool begin(Work& work, Use use);
-  void begin_trial(Work& work, Use use);
+  bool waits_for_burst(const Work& work) const;
+  LaunchFacts::GpuIs await_idle();
+  Ticket let_go(Work& work, LaunchAction action);
+
+  // launch_scheduler_ranges.cpp: the changes of state.
+  bool take_counters(const Work& work);
+  void end_pass();
+  void begin_count(const Work& work);
+  void begin_cold_count(const Work& work);
+  void begin_trial(Work& work, bool is_first);
+  void join_range(const Work& work);
+  OpenRange push_range(const Work& work);
+  void close_range();
+  void close_cold_range(const state::Flushed& range);
   void flush();
   void turn_to(size_t pass, size_t ranges);
-  void open_range(const Work& work);
-  void close_range();
-  void close_cold_range(Range& range);
   void drop_replay(const std::string& reason);
   void run_replays();
   void release_idle();
@@ -78,7 +71,7 @@ class LaunchScheduler {
   Passes m_passes;
   InPlaceStudies m_in_place;
   Replays m_replays;
-  std::optional<Range> m_range;
+  SchedulerState m_state;
   uint64_t m_ranges = 0;
   TimeAccount m_counting;
   Clock::time_point m_start = Clock::now();
@@ -86,10 +79,8 @@ class LaunchScheduler {
   Id m_streak_shape = 0;
   uint64_t m_streak = 0;
   unsigned m_waiting_repeats = 0;
-  bool m_is_drained = false;
   bool m_live_calibrated = false;
   bool m_cold_calibrated = false;
-  bool m_stopped = false;
   Id m_cold_band = 0;  // only readers touch it
 };
 

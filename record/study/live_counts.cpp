@@ -4,13 +4,13 @@
 
 namespace dramlens::record {
 
-Passes::Reader LiveCounts::reader(RangeMembers members, bool was_flushed) {
-  return [this, members = std::move(members), was_flushed, since = std::exchange(m_since, {})](const Reading& reading) {
-    file(members, was_flushed, since, reading);
-  };
+Passes::Reader LiveCounts::reader(RangeMembers members, uint64_t first_sequence, bool was_flushed) {
+  return [this, members = std::move(members), first_sequence, was_flushed, since = std::exchange(m_since, {})](
+             const Reading& reading) { file(members, first_sequence, was_flushed, since, reading); };
 }
 
-void LiveCounts::file(const RangeMembers& members, bool was_flushed, SinceLastRange since, const Reading& reading) {
+void LiveCounts::file(const RangeMembers& members, uint64_t first_sequence, bool was_flushed, SinceLastRange since,
+                      const Reading& reading) {
   uint64_t launches = 0;
   for (const auto& [shape, count] : members) launches += count;
   const double traffic = reading.sm_traffic() / static_cast<double>(launches);
@@ -26,7 +26,7 @@ void LiveCounts::file(const RangeMembers& members, bool was_flushed, SinceLastRa
     if (shape == 0) continue;
     if (members.size() == 1) {
       m_recorder.measure(m_recorder.band(shape, Method::live, traffic), is_disturbed ? Role::disturbed : Role::live, 0,
-                         reading, launches, count);
+                         reading, launches, count, first_sequence);
     } else {
       m_recorder.measure(m_recorder.band(shape, Method::live, 0), Role::overlapped, 0, reading, launches, count);
     }

@@ -19,7 +19,7 @@ class LiveCounts {
   void note_uncounted_launch() { ++m_since.uncounted; }
 
   // For the range that has just ended. `was_flushed` is for one that began as a cold trial.
-  Passes::Reader reader(RangeMembers members, bool was_flushed);
+  Passes::Reader reader(RangeMembers members, uint64_t first_sequence, bool was_flushed);
 
  private:
   struct SinceLastRange {
@@ -27,7 +27,8 @@ class LiveCounts {
     uint64_t uncounted = 0;
   };
 
-  void file(const RangeMembers& members, bool was_flushed, SinceLastRange since, const Reading& reading);
+  void file(const RangeMembers& members, uint64_t first_sequence, bool was_flushed, SinceLastRange since,
+            const Reading& reading);
 
   Recorder& m_recorder;
   const Device& m_device;

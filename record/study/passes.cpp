@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/never_destroy.h"
 #include "base/signals_blocked.h"
 
 namespace dramlens::record {
@@ -39,7 +40,7 @@ void Passes::close() {
 void Passes::abandon() {
   if (m_delivery.valid()) m_delivery.wait();
   set_timing_paused(false);
-  [[maybe_unused]] const CounterSource* never_destroyed = m_source.release();
+  never_destroy(std::move(m_source));
   m_running = false;
   m_readers.clear();
 }

@@ -210,6 +210,7 @@ void ReplayStudy::measure(const Trial& trial, const Step& step, const Target& ta
   if (!is_drained) return;
 
   m_passes.push();
+  m_gpu.unpin();
   m_gpu.sweep();
   // One sweep can leave 2% of partly written sectors behind. A second writes 1.5 KB that the calibration lacks.
   if (writes_much && m_steps.size() == 1) m_gpu.sweep();

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/never_destroy.h"
+
 namespace dramlens::record {
 namespace {
 
@@ -61,8 +63,7 @@ void Replays::refuse_all(const std::string& reason) {
 
 void Replays::abandon() {
   refuse_all("profiling ended before it could be replayed");
-  static auto& never_freed = *new std::vector<std::vector<Waiting>>();
-  never_freed.push_back(std::exchange(m_refused, {}));
+  if (!m_refused.empty()) never_destroy(std::make_shared<std::vector<Waiting>>(std::exchange(m_refused, {})));
 }
 
 bool Replays::is_waiting(Id shape) const {
@@ -127,6 +128,7 @@ void Replays::run() {
                                           ReplayStudy::Effort::thorough);
     }
     // Whatever goes wrong, the program gets its memory back.
+    const ProgramHeld held(m_gpu);
     std::exception_ptr failure;
     m_gpu.pause_timing(true);
     try {

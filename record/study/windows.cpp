@@ -32,7 +32,8 @@ std::vector<Window> whole_windows(std::vector<Buffer> buffers) {
                        .address = start,
                        .bytes = end - start,
                        .compressible = buffer.compressible,
-                       .shares_page = start != own_page || next_page == own_page});
+                       .shares_page = start != own_page || next_page == own_page,
+                       .scope = buffer.scope});
     taken_until = end;
   }
   std::ranges::sort(windows, {}, &Window::argument_offset);

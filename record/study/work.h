@@ -17,6 +17,7 @@ struct Buffer {
   AddressRange range;  // from the pointer to the end of its allocation
   std::string name;
   bool compressible = false;
+  Id scope = 0;  // where it was allocated
 };
 
 // A kernel, or one node of a graph, in a form that can be run again.
@@ -42,6 +43,7 @@ class Work {
   WorkKind kind = WorkKind::kernel;
   Id shape = 0;  // 0 for work that is not profiled
   Id family = 0;
+  uint64_t sequence = 0;  // among the profiled calls
   uint64_t stream = 0;
   bool can_be_studied = false;
 

@@ -20,6 +20,7 @@
 #include "report/analysis/variants.h"
 #include "report/analysis/verdict.h"
 #include "report/findings/findings.h"
+#include "report/symbols/call_sites.h"
 
 namespace dramlens::report {
 namespace {
@@ -251,14 +252,18 @@ Report analyze_files(const std::vector<std::filesystem::path>& files, const Anal
   const DistinctProcesses distinct = distinct_processes(files);
   if (distinct.notice) builder.add_notice(*distinct.notice);
   ReadAhead profiles(distinct.files);
-  while (!profiles.empty()) {
+  CallSites call_sites;
+  for (const std::filesystem::path& file : distinct.files) {
     try {
-      builder.add(profiles.next());
+      Profile profile = profiles.next();
+      call_sites.name(profile, file);
+      builder.add(profile);
     } catch (const ProfileError& error) {
       if (first_failure.empty()) first_failure = error.what();
       builder.add_unreadable(error.what());
     }
   }
+  call_sites.save();
   if (builder.empty()) throw ProfileError(first_failure.empty() ? "there is no profile to read" : first_failure);
   return builder.finish();
 }

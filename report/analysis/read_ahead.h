@@ -14,7 +14,6 @@ class ReadAhead {
  public:
   explicit ReadAhead(std::span<const std::filesystem::path> files) : m_unread(files) {}
 
-  bool empty() const { return m_unread.empty() && m_reading.empty(); }
   // In the order of the files. Throws as read_profile does, and then goes on with the next.
   Profile next();
 

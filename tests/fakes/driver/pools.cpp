@@ -42,6 +42,18 @@ CUresult cuDeviceGetDefaultMemPool(CUmemoryPool* pool, CUdevice device) {
   return DRIVER_CALL(cuDeviceGetDefaultMemPool, pool, device)([&] { *pool = default_pool(gpu_at(device)); });
 }
 
+CUresult cuDeviceGetMemPool(CUmemoryPool* pool, CUdevice device) {
+  return DRIVER_CALL(cuDeviceGetMemPool, pool, device)([&] { *pool = default_pool(gpu_at(device)); });
+}
+
+// As much is used as is reserved, and only their difference is modelled.
+CUresult cuMemPoolGetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute, void* value) {
+  return DRIVER_CALL(cuMemPoolGetAttribute, pool, attribute, value)([&] {
+    require(attribute == CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT || attribute == CU_MEMPOOL_ATTR_USED_MEM_CURRENT);
+    *static_cast<cuuint64_t*>(value) = 0;
+  });
+}
+
 CUresult cuMemPoolSetAccess(CUmemoryPool pool, const CUmemAccessDesc* grants, size_t count) {
   return DRIVER_CALL(cuMemPoolSetAccess, pool, grants, count)([&] {
     for (const CUmemAccessDesc& grant : std::span(grants, count)) (*pool->access)[grant.location.id] = grant.flags;

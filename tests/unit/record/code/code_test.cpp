@@ -8,7 +8,6 @@
 
 #include "record/code/cubin_index.h"
 #include "record/code/elf_image.h"
-#include "record/scopes/call_site.h"
 #include "tests/unit/fuzz_rounds.h"
 
 namespace dramlens::record {
@@ -109,26 +108,6 @@ TEST(CubinIndex, WhatIsNoElfImageHasNoKernels) {
   CubinIndex index;
   for (const char* image : {"", "\177ELF", ".visible .entry quiet()"}) index.add(image);
   EXPECT_FALSE(index.find("quiet"));
-}
-
-[[gnu::noinline]] CallStack cuda_wrapper() {
-  return CallStack::here();
-}
-
-[[gnu::noinline]] CallStack fill(int depth) {
-  return depth > 0 ? fill(depth - 1) : cuda_wrapper();
-}
-
-[[gnu::noinline]] CallStack set_up() {
-  return fill(2);
-}
-
-TEST(CallSite, NamesTheProgramsOwnFunctionsOnceEach) {
-  CallStack stack = set_up();
-  // The first frame is `here` itself, which is in the library when it runs for real.
-  std::shift_left(stack.frames.begin(), stack.frames.end(), 1);
-  EXPECT_EQ(describe_call_site(stack), "fill < set_up < TestBody (code_tests)");
-  EXPECT_EQ(describe_call_site({{1, 2}}), "");
 }
 
 }  // namespace

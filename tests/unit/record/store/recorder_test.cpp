@@ -179,8 +179,8 @@ TEST(Selection, TheDurationBeginsAfterTheDelay) {
   };
   EXPECT_FALSE(at(500).take_launch());
   EXPECT_TRUE(at(1500).take_launch());
-  EXPECT_FALSE(at(1500).is_duration_over());
-  EXPECT_TRUE(at(2500).is_duration_over());
+  EXPECT_GT(at(1500).end(), Selection::Clock::now());
+  EXPECT_LT(at(2500).end(), Selection::Clock::now());
 }
 
 }  // namespace

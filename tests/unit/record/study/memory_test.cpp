@@ -98,14 +98,15 @@ class MemoryMapHistory : public Seeded {
     ASSERT_EQ(m_map.has(kind), std::ranges::count(m_model, kind, &Allocation::kind) > 0);
   }
 
-  MemoryMap m_map;
+  Recorder m_recorder{[](const std::string&) {}};
+  MemoryMap m_map{m_recorder};
   std::vector<Allocation> m_model;
   const std::array<const void*, 3> m_contexts{nullptr, &m_map, &m_model};
 };
 
 TEST_F(MemoryMapHistory, AgreesWithAListOfAllocations) {
   for_each_seed(20, [this] {
-    m_map = {};
+    m_map.remove({0, UINT64_MAX});
     m_model.clear();
     for (int step = 0; step < 100 && !HasFailure(); ++step) {
       change_both();

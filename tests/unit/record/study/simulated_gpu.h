@@ -77,6 +77,8 @@ class SimulatedGpu final : public Gpu {
   bool took_pageable_memory() const override { return conditions.took_pageable_memory; }
   HeldCounters open_counters() override;
   void pause_timing(bool paused) override { m_is_timing_paused = paused; }
+  void hold_program() override {}
+  void release_program() override {}
   void run_empty() override;
   void sweep() override;
   void read_into_l2(AddressRange range) override;

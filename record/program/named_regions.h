@@ -6,16 +6,19 @@
 
 #include "base/address_range.h"
 
-namespace dramlens::collectors {
+namespace dramlens::record {
 
 struct NamedRegion {
   AddressRange range;  // of 0 bytes if the program named a pointer without registering its size
   std::string name;
 };
 
+void register_region(AddressRange range);
+void name_region(uint64_t address, std::string name);
+
 std::optional<NamedRegion> named_region_at(uint64_t address);
 
-// The memory was freed.
+// Those that start within `range`.
 void forget_named_regions(AddressRange range);
 
-}  // namespace dramlens::collectors
+}  // namespace dramlens::record

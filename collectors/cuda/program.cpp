@@ -1,0 +1,142 @@
+#include "collectors/cuda/program.h"
+
+#include <utility>
+
+namespace dramlens::collectors {
+
+using record::LaunchScheduler;
+
+Program::Program(const config::Settings& settings, record::Store& store, ActivityTracing& activity,
+                 record::GateProgress& gate, std::function<void()> renew_exit_handler)
+    : settings(settings),
+      store(store),
+      state{record::MemoryMap(store.recorder)},
+      selection(settings, record::Clock::now()),
+      devices(settings, store),
+      m_services{settings, state, store, activity, gate},
+      m_renew_exit_handler(std::move(renew_exit_handler)) {
+  m_budget.limit_seconds = settings.study_budget_s;
+}
+
+std::shared_ptr<Context> Program::context(CUcontext handle) {
+  if (handle == nullptr) return nullptr;
+  if (const auto found = contexts.find(handle); found != contexts.end()) return found->second;
+  const CurrentContext current(handle);
+  CUdevice ordinal = 0;
+  check(driver().cuCtxGetDevice(&ordinal));
+  // The CUDA runtime's handler is there by now, and destroys the context.
+  if (devices.empty()) m_renew_exit_handler();
+  // Pools and mappings serve every context on a GPU, and waiting replays know of the earlier ones only.
+  settle();
+  ++state.contexts[ordinal];
+  return contexts[handle] = std::make_shared<Context>(m_services, handle, devices.device(ordinal));
+}
+
+Context* Program::known_context(CUcontext handle) const {
+  const auto found = contexts.find(handle);
+  return found != contexts.end() ? found->second.get() : nullptr;
+}
+
+void Program::prepare(Context& context, bool is_profiled) {
+  if (m_is_ending) return;
+  // Tracing costs a launch 1 us, and switching it 130 us.
+  m_unprofiled_in_a_row = is_profiled ? 0 : m_unprofiled_in_a_row + 1;
+  const bool samples = settings.mode == config::Mode::sample;
+  if (is_profiled) m_services.activity.set_wanted(true);
+  if (m_unprofiled_in_a_row == 256 && !samples) m_services.activity.set_wanted(false);
+  if (!is_profiled || context.is_instrumented()) return;
+  if (devices.is_given_up(context.device.ordinal) || state.is_off_limits()) return;
+  if (samples && devices.start_sampling(context.device.ordinal)) m_renew_exit_handler();
+  if (!samples && !m_has_lost_track && !m_has_main_ended) instrument(context);
+}
+
+void Program::instrument(Context& context) {
+  context.instrument(m_budget);
+  for (const auto& [handle, other] : contexts) {
+    if (other.get() == &context || &other->device != &context.device) continue;
+    other->schedule([&sibling = *other](LaunchScheduler& scheduler) {
+      sibling.gpu().look_for_others();
+      scheduler.release();
+    });
+  }
+}
+
+void Program::settle() {
+  for (const auto& [handle, context] : contexts) context->schedule(std::mem_fn(&LaunchScheduler::settle));
+}
+
+void Program::forbid_replay(const std::string& reason) {
+  settle();
+  state.add_hazard(reason);
+}
+
+void Program::make_room(uint64_t bytes, CUmemoryPool pool) {
+  for (const auto& [handle, context] : contexts) context->make_room(bytes, pool);
+}
+
+void Program::leave_device(int ordinal) {
+  for (const auto& [handle, context] : contexts) {
+    if (context->device.ordinal == ordinal) context->remove_instruments();
+  }
+  devices.stop_sampling(ordinal);
+}
+
+void Program::lose_track(const std::string& cause) {
+  if (std::exchange(m_has_lost_track, true) || settings.mode == config::Mode::sample) return;
+  store.recorder.notice("lost-track",
+                        "launches are only timed from here on, because " + cause + " --mode sample may work.");
+  for (const auto& [handle, context] : contexts) {
+    context->schedule([](LaunchScheduler& scheduler) { scheduler.forget_replays(); });
+    context->remove_instruments();
+  }
+}
+
+void Program::tick() {
+  for (const auto& [handle, context] : contexts) {
+    context->schedule([&each = *context](LaunchScheduler& scheduler) {
+      each.gpu().look_for_others();
+      scheduler.tick();
+    });
+  }
+}
+
+void Program::begin_to_end() {
+  if (std::exchange(m_is_ending, true) || selection.was_asked()) return;
+  const std::string left_out = state.left_out.describe();
+  if (!left_out.empty()) store.recorder.notice("nothing-matched", left_out);
+}
+
+bool Program::wind_down(bool waits) {
+  begin_to_end();
+  selection.close();
+  bool has_left_all = true;
+  for (const auto& [handle, context] : contexts) {
+    if (waits) context->await_last_work();
+    if (context->is_instrumented() && context->is_idle()) context->remove_instruments();
+    has_left_all &= !context->is_instrumented();
+  }
+  devices.stop_all_sampling();
+  return has_left_all;
+}
+
+void Program::main_thread_ends() {
+  m_has_main_ended = true;
+  for (const auto& [handle, context] : contexts) {
+    context->await_last_work();
+    if (context->is_idle()) context->remove_instruments();
+    context->schedule([](LaunchScheduler& scheduler) { scheduler.forget_replays(was_ending); });
+  }
+  state.add_hazard(was_ending);
+}
+
+void Program::end_with_process() {
+  begin_to_end();
+  for (const auto& [handle, context] : contexts) {
+    context->schedule([](LaunchScheduler& scheduler) { scheduler.forget_replays(was_ending); });
+    context->await_last_work();
+  }
+  for (const auto& [handle, context] : contexts) context->remove_instruments();
+  devices.stop_all_sampling();
+}
+
+}  // namespace dramlens::collectors

@@ -1,0 +1,23 @@
+// Functions and lines of host code, from a file's symbols and debugging information.
+#pragma once
+
+#include <map>
+#include <set>
+#include <string>
+
+#include "profile/profile.h"
+
+namespace dramlens::report {
+
+// Each is empty if the file does not tell.
+struct CodePlace {
+  std::string function;
+  std::string line;  // "solver.cu:12"
+};
+
+using CodePlaces = std::map<uint64_t, CodePlace>;
+
+// A place for each address; none at all if the file is gone, or is not the build that was recorded.
+CodePlaces read_code_places(const CodeFile& file, const std::set<uint64_t>& addresses);
+
+}  // namespace dramlens::report

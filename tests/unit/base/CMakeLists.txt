@@ -1,0 +1,1 @@
+dramlens_unit_tests(base_tests dramlens_base)

@@ -1,0 +1,3 @@
+dramlens_unit_tests(safety_tests dramlens_record)
+set_tests_properties(safety_tests PROPERTIES LABELS threaded)
+add_dependencies(threaded_unit_tests safety_tests)

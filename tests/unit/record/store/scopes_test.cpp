@@ -1,0 +1,43 @@
+// NVTX ranges and allocations, as the profile gets them.
+#include "record/program/memory_map.h"
+#include "record/scopes/nvtx_ranges.h"
+#include "tests/unit/record/store/recording.h"
+
+namespace dramlens::record {
+namespace {
+
+TEST_F(Recording, AnOldRangeStaysOpenBesideAnyNumberOfOthers) {
+  const config::NvtxFilter only_serve{.include = {config::NvtxExpression("serve")}};
+  LeftOut left_out;
+  const uint64_t serve = start_range({"", "serve"});
+  std::vector<uint64_t> requests(10'000);
+  for (uint64_t& request : requests) request = start_range({"", "request"});
+  EXPECT_EQ(push_range({"net", "read"}), 0);
+  const NvtxPlace place = nvtx_place(only_serve, recorder, left_out);
+  ASSERT_TRUE(place.is_admitted);
+  EXPECT_EQ(changes().nvtx_paths.at(place.path - 1).path, "serve/request/net@read");
+
+  end_range(serve);
+  EXPECT_FALSE(nvtx_place(only_serve, recorder, left_out).is_admitted);
+  EXPECT_TRUE(left_out.describe().ends_with("launches in: request/net@read."));
+  for (const uint64_t request : requests) end_range(request);
+  EXPECT_EQ(pop_range(""), -1);
+  EXPECT_EQ(pop_range("net"), 0);
+  EXPECT_EQ(nvtx_place({}, recorder, left_out).path, 0U);
+}
+
+TEST_F(Recording, AllocationsHaveABirthAndADeathUpToTheCap) {
+  recorder.add_shape({});
+  MemoryMap memory(recorder);
+  for (uint64_t i = 1; i <= Recorder::max_allocations + 5; ++i) memory.add({.range = {i * 4096, 100}});
+  memory.remove({4096, 1});
+  memory.remove({(Recorder::max_allocations + 1) * 4096, 1});
+  const std::vector<AllocationSpan> spans = changes().allocations;
+  ASSERT_EQ(spans.size(), Recorder::max_allocations);
+  EXPECT_EQ(std::ranges::count_if(spans, [](const auto& span) { return !span.death_ns; }),
+            Recorder::max_allocations - 1);
+  EXPECT_GE(spans[0].death_ns, spans[0].birth_ns);
+}
+
+}  // namespace
+}  // namespace dramlens::record

@@ -1,0 +1,2 @@
+dramlens_unit_tests(symbols_tests dramlens_report dramlens_record)
+target_compile_options(symbols_tests PRIVATE -g1)
