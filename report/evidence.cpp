@@ -88,6 +88,7 @@ std::optional<Stores> Evidence::live_stores() const {
 
 bool Evidence::is_like(const Evidence& other) const {
   if (mode == "import") return false;  // the importer has grouped them
+  if (shape.namesake != other.shape.namesake) return false;
   const std::optional<bool> is_traffic_alike = has_traffic_like(other);
   if (!is_traffic_alike.has_value()) {
     const auto [shorter, longer] = std::minmax({mean_ns().value_or(0), other.mean_ns().value_or(0)});
@@ -115,6 +116,9 @@ void Evidence::add(Evidence other) {
   live.add(other.live);
   disturbed.add(other.disturbed);
   overlapped.add(other.overlapped);
+  first_counted.insert(first_counted.end(), other.first_counted.begin(), other.first_counted.end());
+  drift += other.drift;
+  doubt += other.doubt;
 }
 
 }  // namespace dramlens::report

@@ -60,6 +60,10 @@ struct Study {
   Traffic cold;
   Traffic warm;
   Figure deferred_write;
+  // Means over all cold launches, where `cold` has what is typical of the first few.
+  std::optional<double> mean_read;
+  std::optional<double> mean_written;  // with what was deferred
+  bool requests_vary = false;
   std::optional<double> l2_bytes;  // the most that can be deferred
   std::optional<double> changed_bytes;
   std::optional<double> read_without_own_window;
@@ -70,6 +74,12 @@ struct Study {
 
   // Of two studies of like launches, the one with more to say is shown.
   size_t richness() const { return (method == Method::replay ? 1000 : 0) + 8 * counts.values.size() + buffers.size(); }
+};
+
+// One of the first launches that an observation counted.
+struct CountedLaunch {
+  uint64_t sequence = 0;
+  double dram_bytes = 0;
 };
 
 // Sums over live launches.
@@ -105,6 +115,10 @@ struct Evidence {
   LiveSums live;
   LiveSums disturbed;
   LiveSums overlapped;
+  std::vector<CountedLaunch> first_counted;  // only until its shape's launches have been divided
+  // Both in launches of the counted size: what the others moved beyond that, and what they may have.
+  double drift = 0;
+  double doubt = 0;
 
   // The most trustworthy of the three that has any launches.
   const LiveSums& best_live() const {

@@ -93,9 +93,44 @@ Figure plus(Figure figure, const Figure& other) {
   return figure;
 }
 
-Figure over_all(Figure each, uint64_t launches, bool all_were_counted) {
-  if (each.value) *each.value *= static_cast<double>(launches);
-  each.noise *= static_cast<double>(launches);
+// Other clients add some bytes to some launches, which a typical value leaves out. It must not leave out the
+// program's own.
+Figure typical_or_mean(Figure typical, std::optional<double> mean, bool requests_vary) {
+  constexpr double most_from_others = 128e3;
+  if (!typical.value || !mean) return typical;
+  const double difference = std::abs(*mean - *typical.value);
+  if (requests_vary || difference > most_from_others + typical.noise) typical.value = mean;
+  return typical;
+}
+
+// What one launch moves, for the run's totals.
+Traffic per_launch(const Evidence& evidence, const KernelReport& entry) {
+  if (!is_usual_live(evidence)) {
+    Traffic cold{entry.cold.dram_read, plus(entry.cold.dram_write, entry.deferred_write)};
+    if (!evidence.study) return cold;
+    const Study& study = *evidence.study;
+    return {typical_or_mean(cold.dram_read, study.mean_read, study.requests_vary),
+            typical_or_mean(cold.dram_write, entry.deferred_write.value ? study.mean_written : std::nullopt,
+                            study.requests_vary)};
+  }
+  Traffic live = entry.live;
+  if (evidence.mode == "sample" || evidence.overlapped.launches == 0 || &evidence.best_live() == &evidence.overlapped)
+    return live;
+  // The others in a shared range have their equal shares of it, so these launches must have theirs and no more.
+  LiveSums all = evidence.best_live();
+  all.add(evidence.overlapped);
+  for (auto [figure, counter] : {std::pair(&live.dram_read, dram_read), std::pair(&live.dram_write, dram_write)}) {
+    if (!figure->value) continue;
+    const double pooled = all.mean(counter).value_or(0);
+    *figure = {pooled, Basis::estimated, "", figure->noise + std::abs(pooled - *figure->value)};
+  }
+  return live;
+}
+
+Figure over_all(Figure each, const Evidence& evidence, bool all_were_counted) {
+  const auto launches = static_cast<double>(evidence.launches);
+  each.noise = each.noise * launches + each.value.value_or(0) * evidence.doubt;
+  if (each.value) *each.value *= launches + evidence.drift;
   each.basis = std::max(each.basis, all_were_counted ? Basis::derived : Basis::estimated);
   return each;
 }
@@ -169,9 +204,9 @@ KernelReport measure_entry(const Evidence& evidence) {
   const bool by_program = evidence.study && evidence.study->method != Method::replay;
   const uint64_t counted = is_live ? sums.launches : by_program ? evidence.study->launches : 1;
   const bool is_all = counted >= evidence.launches && !evidence.is_split_by_estimate;
-  entry.total_read = over_all(is_live ? entry.live.dram_read : entry.cold.dram_read, entry.launches, is_all);
-  entry.total_write = over_all(is_live ? entry.live.dram_write : plus(entry.cold.dram_write, entry.deferred_write),
-                               entry.launches, is_all);
+  const Traffic each = per_launch(evidence, entry);
+  entry.total_read = over_all(each.dram_read, evidence, is_all);
+  entry.total_write = over_all(each.dram_write, evidence, is_all);
   const bool lacks_drain = !is_live && evidence.mode != "import" && !entry.deferred_write.value;
   if (lacks_drain) entry.total_write.basis = Basis::estimated;
   return entry;

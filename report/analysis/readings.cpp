@@ -95,6 +95,16 @@ std::vector<double> all_writes(const Measurement* cold, const Measurement* drain
   return sums;
 }
 
+// Nothing if a launch had far more than its SMs asked for: the driver clears freed memory at any time.
+std::optional<double> own_mean(const Measurement* measurement, const Measurement& launches, const Counter& counter) {
+  const Series* series = series_of(measurement, counter);
+  double requested = 0;
+  for (const Counter& request : sm_requests) {
+    if (const Series* sectors = series_of(&launches, request)) requested += sectors->max * request.scale;
+  }
+  return series != nullptr && series->max <= 3 * requested + 64e3 ? std::optional(series->mean()) : std::nullopt;
+}
+
 void add_to(std::optional<double>& total, double part) {
   total = total.value_or(0) + part;
 }
@@ -189,9 +199,21 @@ std::optional<Study> Readings::study(const Observation& observation) const {
   } else {
     study.deferred_write.missing = "no drain followed the launch";
   }
+  if (observation.method == Method::in_place) {
+    const Measurement* drain = find(observation.id, Role::drain);
+    if (const auto read = own_mean(cold, *cold, dram_read)) {
+      study.mean_read = std::max(0.0, *read - typical_dram_bytes(samples_of(cold_floor, dram_read)));
+    }
+    if (const auto written = own_mean(cold, *cold, dram_write), drained = own_mean(drain, *cold, dram_write);
+        written && drained) {
+      study.mean_written =
+          std::max(0.0, *written + *drained - typical_dram_bytes(all_writes(write_floor, drain_floor)));
+    }
+  }
   if (l2_bytes(observation) > 0) study.l2_bytes = l2_bytes(observation);
   withhold_impossible_drain(study);
   if (const Series* reads = series_of(cold, l2_reads); reads != nullptr && observation.method == Method::in_place) {
+    study.requests_vary = reads->max > 1.02 * reads->min + 64;
     study.launches_differ = !is_similar_traffic(reads->min * sector / 1.25, reads->max * sector / 1.5);
   }
   study.buffers = buffers(observation, study);
@@ -246,6 +268,20 @@ void Readings::read_persistence(const Observation& observation, Study& study) co
   study.read_without_own_window = net_figure(samples_of(displaced, dram_read), floor).value;
 }
 
+std::vector<CountedLaunch> Readings::first_counted(const Observation& observation, Role role) const {
+  const Measurement* measurement = find(observation.id, role);
+  const Samples sequences = samples_of(measurement, launch_sequence);
+  const Samples read = samples_of(measurement, dram_read);
+  const Samples written = samples_of(measurement, dram_write);
+  std::vector<CountedLaunch> launches;
+  if (read.size() != sequences.size() || written.size() != sequences.size()) return launches;
+  for (size_t i = 0; i < sequences.size(); ++i) {
+    if (sequences[i] >= 1 && sequences[i] < 1e18)
+      launches.push_back({static_cast<uint64_t>(sequences[i]), read[i] + written[i]});
+  }
+  return launches;
+}
+
 LiveSums Readings::live(const Observation& observation, Role role) const {
   LiveSums sums;
   const Measurement* measurement = find(observation.id, role);
@@ -257,7 +293,7 @@ LiveSums Readings::live(const Observation& observation, Role role) const {
     ranges_a_launch -= (static_cast<double>(shares->count) - shares->sum) / static_cast<double>(sums.launches);
   }
   for (const auto& [name, series] : measurement->counters) {
-    if (range_share.is(name)) continue;
+    if (range_share.is(name) || launch_sequence.is(name)) continue;
     const double mean = series.mean();
     const double of_nothing = name.starts_with("dram__bytes")
                                   ? ranges_a_launch * quantile(samples_of(floor, {name}), 0.25)

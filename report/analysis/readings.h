@@ -11,6 +11,7 @@ class Readings {
 
   // Nothing if the observation has no cold launch with DRAM counters.
   std::optional<Study> study(const Observation& observation) const;
+  std::vector<CountedLaunch> first_counted(const Observation& observation, Role role) const;
   LiveSums live(const Observation& observation, Role role) const;
   // Bytes a second while nothing ran.
   std::optional<double> background_rate() const;

@@ -6,14 +6,10 @@
 #include "profile/demangle.h"
 #include "report/analysis/asked_metrics.h"
 #include "report/analysis/graph_stalls.h"
+#include "report/analysis/launch_shares.h"
 
 namespace dramlens::report {
 namespace {
-
-uint64_t counted_launches(const Evidence& variant) {
-  const uint64_t live = variant.live.launches + variant.disturbed.launches + variant.overlapped.launches;
-  return live != 0 ? live : variant.study ? variant.study->launches : 0;
-}
 
 void add_observation(std::vector<Evidence>& variants, const Readings& readings, const Observation& observation) {
   Evidence found{.study = readings.study(observation),
@@ -21,47 +17,46 @@ void add_observation(std::vector<Evidence>& variants, const Readings& readings, 
                  .disturbed = readings.live(observation, Role::disturbed),
                  .overlapped = readings.live(observation, Role::overlapped)};
   if (counted_launches(found) == 0) return;
+  found.first_counted = readings.first_counted(observation, found.live.launches != 0 ? Role::live : Role::disturbed);
   const auto alike = std::ranges::find_if(variants, [&](const Evidence& known) {
     return observation.method != Method::imported && found.has_traffic_like(known).value_or(true);
   });
   alike != variants.end() ? alike->add(std::move(found)) : variants.push_back(std::move(found));
 }
 
-double counted_time(const Evidence& variant) {
-  const auto duration = variant.study ? variant.study->counts.find(counter::duration) : std::nullopt;
-  return static_cast<double>(counted_launches(variant)) *
-         variant.best_live().mean(counter::duration).value_or(duration.value_or(1));
-}
-
-// Gives the variants the shape's launches and time, in the proportions that were counted.
-void divide(const Evidence& whole, std::vector<Evidence>& variants) {
-  double counted = 0;
-  double time = 0;
-  for (const Evidence& variant : variants) {
-    counted += static_cast<double>(counted_launches(variant));
-    time += counted_time(variant);
+// Gives the variants the shape's launches and time.
+void divide(const Evidence& whole, std::span<const Launch* const> timed, std::vector<Evidence>& variants) {
+  const std::vector<VariantShare> shares = share_launches(variants, whole.launches, timed);
+  uint64_t counted = 0;
+  VariantShare all;
+  for (size_t i = 0; i < variants.size(); ++i) {
+    counted += counted_launches(variants[i]);
+    all = {all.launches + shares[i].launches, all.time + shares[i].time};
   }
   // Rounding running totals keeps the sums exact.
-  double counted_so_far = 0;
-  double time_so_far = 0;
-  for (Evidence& variant : variants) {
-    const double launches_before = counted_so_far / counted;
-    const double time_before = time > 0 ? time_so_far / time : launches_before;
-    counted_so_far += static_cast<double>(counted_launches(variant));
-    time_so_far += counted_time(variant);
-    const double time_after = time > 0 ? time_so_far / time : counted_so_far / counted;
+  VariantShare so_far;
+  for (size_t i = 0; i < variants.size(); ++i) {
+    Evidence& variant = variants[i];
+    const double launches_before = so_far.launches / all.launches;
+    const double time_before = all.time > 0 ? so_far.time / all.time : launches_before;
+    so_far = {so_far.launches + shares[i].launches, so_far.time + shares[i].time};
+    const double launches_after = so_far.launches / all.launches;
+    const double time_after = all.time > 0 ? so_far.time / all.time : launches_after;
     const auto part = [](auto total, double from, double to) {
       return static_cast<decltype(total)>(std::llround(to * total) - std::llround(from * total));
     };
     Evidence share = whole;
-    share.launches = part(whole.launches, launches_before, counted_so_far / counted);
-    share.timed_launches = part(whole.timed_launches, launches_before, counted_so_far / counted);
+    share.launches = part(whole.launches, launches_before, launches_after);
+    share.timed_launches = part(whole.timed_launches, launches_before, launches_after);
     share.timed_ns = part(whole.timed_ns, time_before, time_after);
-    share.is_split_by_estimate = variants.size() > 1 && counted < static_cast<double>(whole.launches);
+    share.is_split_by_estimate = variants.size() > 1 && counted < whole.launches;
+    share.drift = shares[i].drift * static_cast<double>(share.launches);
+    share.doubt = shares[i].doubt * static_cast<double>(share.launches);
     for (auto& [path, range] : share.nvtx) {
-      range.launches = part(range.launches, launches_before, counted_so_far / counted);
+      range.launches = part(range.launches, launches_before, launches_after);
       range.total_ns = part(range.total_ns, time_before, time_after);
     }
+    variant.first_counted.clear();
     share.add(std::move(variant));
     variant = std::move(share);
   }
@@ -93,6 +88,10 @@ std::vector<std::vector<Evidence>> gather_variants(const Profile& profile, const
   for (const Tally& tally : tallies_without_graph_stalls(profile)) {
     add_tally(wholes[tally.shape - 1], tally, tally.nvtx != 0 ? profile.nvtx_paths[tally.nvtx - 1].path : "");
   }
+  std::vector<std::vector<const Launch*>> timed(profile.shapes.size());
+  for (const Launch& launch : profile.launches) {
+    if (launch.sequence != 0) timed[launch.shape - 1].push_back(&launch);
+  }
   const std::vector<std::string> metrics = asked_metrics(profile.process.settings);
   for (const Shape& shape : profile.shapes) {
     Evidence whole = std::move(wholes[shape.id - 1]);
@@ -108,7 +107,7 @@ std::vector<std::vector<Evidence>> gather_variants(const Profile& profile, const
       whole.graph_name = graph.name;
       if (shape.unstudied_reason.empty()) whole.shape.unstudied_reason = graph.unstudied_reason;
     }
-    own.empty() ? own.push_back(std::move(whole)) : divide(whole, own);
+    own.empty() ? own.push_back(std::move(whole)) : divide(whole, timed[shape.id - 1], own);
     std::erase_if(own, [](const Evidence& variant) { return variant.launches == 0; });
   }
   return variants;

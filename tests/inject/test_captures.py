@@ -14,7 +14,7 @@ from figures import (
 )
 
 WHOLE = "the graph has one ledger for all its nodes: "
-CAPTURING = "the program was capturing a graph at each of its launches"
+CAPTURING = "the program was capturing a graph, or making a context, at each of its launches"
 
 
 def test_each_kernel_of_a_chain_gets_a_ledger(machine):

@@ -5,7 +5,7 @@ import fcntl
 import pytest
 
 from fake_machine import CASES, library, wait_until
-from figures import ARRAY, assert_replayed, assert_timed, known_fault, ledger
+from figures import ARRAY, assert_replayed, assert_timed, ledger
 
 
 def by_range(entry):
@@ -43,7 +43,6 @@ def test_a_filter_picks_these_launches(machine, options, launches):
     assert_replayed(bump)
 
 
-@known_fault("only the 64 latest started ranges are kept")
 def test_a_range_stays_open_however_many_are_started_after_it(machine):
     assert machine.profile("open_ranges", "--nvtx-include", "serve", prints="data: 100").launches() == 100
 

@@ -14,7 +14,6 @@ from figures import (
     assert_timed,
     cold_traffic,
     duration_ns,
-    known_fault,
 )
 
 
@@ -94,7 +93,6 @@ def test_launches_in_a_green_context_are_only_timed(machine):
     assert_only_timed(profile.kernel("bump"), 2)
 
 
-@known_fault("a graph's copy into another context's memory is replayed, and nothing puts that memory back")
 def test_a_graph_that_copies_between_contexts_is_not_replayed(machine):
     profile = machine.profile("graph_copies_between_contexts", prints="data: 1", notices={"shared-gpu"})
     assert [graph["study"]["method"] for graph in profile.graphs()] == ["in-place"]

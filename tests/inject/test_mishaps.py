@@ -5,7 +5,7 @@ import fcntl
 import pytest
 
 from fake_machine import CASES, library
-from figures import ARRAY, KIB, assert_in_place, assert_only_timed, assert_replayed, assert_timed, known_fault
+from figures import ARRAY, KIB, assert_in_place, assert_only_timed, assert_replayed, assert_timed
 
 FAULTED = ["wait: CUDA_ERROR_ILLEGAL_ADDRESS", "next call: CUDA_ERROR_ILLEGAL_ADDRESS"]
 
@@ -86,7 +86,6 @@ def test_the_program_sees_its_own_fault_and_the_report_names_it(machine, mode, s
         assert_timed(profile.kernel("bump"), sound_launches)
 
 
-@known_fault("the end of the run throws from unordered_map::at, and no profile is written")
 def test_a_fault_in_the_first_work_of_all_is_named(machine):
     profile = machine.profile("fault_first", prints=FAULTED[0], notices={"program-fault"})
     assert profile.launches("fill") == 1

@@ -15,7 +15,6 @@ from figures import (
     assert_timed,
     assert_unstudied,
     cold_traffic,
-    known_fault,
     ledger,
 )
 
@@ -121,7 +120,6 @@ def test_an_argument_that_changes_nothing_makes_no_new_entries(machine):
     assert_timed(fill, 100)
 
 
-@known_fault("the total extends the mean of the first launches over the whole run")
 def test_the_total_of_a_kernel_that_grows_is_its_sum(machine):
     profile = machine.profile("growing 100", "--mode", "cold", prints="data: 100")
     total = sum(entry["total_read"] for entry in profile.kernels())

@@ -4,7 +4,7 @@ import signal
 
 import pytest
 
-from figures import TRAFFIC, assert_in_place, assert_replayed, assert_timed, cold_traffic, known_fault
+from figures import TRAFFIC, assert_replayed, assert_timed, assert_unstudied, cold_traffic
 
 ENDING = "the program was ending"
 
@@ -56,10 +56,11 @@ def test_exit_does_not_wait_for_a_kernel_that_is_still_running(machine):
     assert (profile.kernel("await_flag")["launches"], profile.kernel("await_flag")["total_ns"]) == (1, 0)
 
 
-def test_a_launch_in_an_exit_handler_is_studied_in_place(machine):
+def test_a_launch_in_an_exit_handler_is_only_timed(machine):
     profile = machine.profile("launch_in_late_handler", prints=["data: 1", "late: 7"])
     assert_replayed(profile.kernel("bump"))
-    assert_in_place(profile.kernel("fill"), ENDING)
+    assert_timed(profile.kernel("fill"), 1)
+    assert_unstudied(profile.kernel("fill"), ENDING)
 
 
 def test_a_launch_after_cuptis_static_objects_are_gone_runs(machine):
@@ -67,7 +68,6 @@ def test_a_launch_after_cuptis_static_objects_are_gone_runs(machine):
     assert_replayed(profile.kernel("bump"))
 
 
-@known_fault("a study in place starts new passes from an exit handler, after CUPTI's static objects are gone")
 def test_many_launches_after_cuptis_static_objects_are_gone_run(machine):
     profile = machine.profile("launch_in_early_handler 40", prints=["data: 40", "late: 7"])
     assert_replayed(profile.kernel("bump"))

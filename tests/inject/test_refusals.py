@@ -14,7 +14,6 @@ from figures import (
     assert_replayed,
     assert_timed,
     assert_unstudied,
-    known_fault,
     ledger,
 )
 
@@ -146,7 +145,6 @@ def test_an_unknown_way_to_launch_ends_the_counting(machine):
     assert_timed(profile.kernel("bump"), 2)
 
 
-@known_fault("memory from cuGraphAddNode is not seen, so replays change it and nothing puts it back")
 def test_memory_of_a_generic_graph_node_is_not_changed(machine):
     profile = machine.profile("memory_of_generic_node 1 1", prints="data: 1")
     assert_in_place(profile.kernel("bump_described"), GRAPH_MEMORY, (ARRAY + SECTOR, ARRAY))

@@ -2,7 +2,7 @@
 
 import pytest
 
-from figures import ARRAY, KIB, SECTOR, TRAFFIC, assert_replayed, assert_timed, cold_traffic, known_fault
+from figures import ARRAY, KIB, SECTOR, TRAFFIC, assert_replayed, assert_timed, cold_traffic
 
 
 @pytest.mark.parametrize(
@@ -61,6 +61,5 @@ def test_a_study_in_place_leaves_the_stream_its_window(machine):
     assert cold_traffic(profile.kernel("add")) == TRAFFIC["add"]
 
 
-@known_fault("stores inside a persisting window are never drained")
 def test_stores_inside_a_persisting_window_are_found(machine):
     assert cold_traffic(machine.profile("persisting_writes", prints="data: 1").kernel("bump")) == TRAFFIC["bump"]

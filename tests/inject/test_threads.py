@@ -2,7 +2,7 @@
 
 import pytest
 
-from figures import ARRAY, TRAFFIC, assert_replayed, assert_timed, cold_traffic, known_fault
+from figures import ARRAY, TRAFFIC, assert_replayed, assert_timed, cold_traffic
 
 pytestmark = pytest.mark.threaded
 
@@ -41,6 +41,5 @@ def test_a_thread_with_a_small_stack_can_launch(machine):
     assert_replayed(machine.profile("thread_with_small_stack", prints="data: 1").kernel("bump"))
 
 
-@known_fault("dramlens asks the loader for a call site while it holds its own lock, and the two threads deadlock")
 def test_a_launch_goes_through_while_a_plugin_that_uses_the_gpu_loads(machine):
     assert_timed(machine.profile("launch_while_loading", prints="data: 1").kernel("bump"), 1)

@@ -2,7 +2,7 @@
 
 import pytest
 
-from figures import assert_in_place, assert_timed, assert_unstudied, known_fault
+from figures import assert_in_place, assert_timed, assert_unstudied
 
 OTHER_WORK = "other work was still running at each of its launches"
 STILL_RUNNING = "it was still running after a bounded wait, so it may depend on other work"
@@ -44,7 +44,6 @@ def test_a_long_kernel_is_measured_when_it_ends(machine):
     assert entry["total_ns"] >= 600e6
 
 
-@known_fault("a kernel that is still running when --duration ends loses its time and its bytes")
 def test_a_kernel_that_outlasts_the_duration_is_measured(machine):
     entry = machine.profile("long_kernel 1 2000", "--duration", "700ms", prints="seen: 0").kernel("await_flag")
     assert_in_place(entry, STILL_RUNNING, (32, 32))
@@ -57,7 +56,6 @@ def test_a_replay_is_given_up_if_memory_is_freed_beside_waiting_work(machine):
     assert_in_place(bump, "memory was freed or changed hands while other work was still running")
 
 
-@known_fault("cuCtxWaitEvent is not seen, so dramlens waits for a context that waits for the program")
 def test_a_context_that_waits_for_an_event_is_not_waited_for(machine):
     prints = ["data: 1", "gate: opened"]
     profile = machine.profile("context_awaits_event 1 1500", prints=prints, may_notice={"shared-gpu"})
