@@ -24,6 +24,9 @@ target_link_libraries(cupti-refusing PRIVATE dramlens_common dramlens_cuda_heade
 target_link_options(cupti-refusing PRIVATE LINKER:--no-as-needed)
 set_target_properties(cupti-refusing PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
 
+add_library(plugin MODULE programs/plugin.cpp)
+set_target_properties(plugin PROPERTIES LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}")
+
 dramlens_cuda_program(launch_loop programs/launch_loop.cu)  # for tests/bench
 
 if(DRAMLENS_OLD_NVCC)

@@ -1,7 +1,5 @@
 """Assertions that several test files share. Each prints what it compared."""
 
-from dataclasses import replace
-
 import pytest
 
 from results import function_name
@@ -110,21 +108,23 @@ def assert_chose_replay(entry):
 
 
 def measured_in_every_mode(job):
-    """Jobs for assert_measured. The live one empties L2 before each launch, so that all of its reads reach DRAM."""
-    return [
-        replace(each, env={**each.env, "EVICT_L2": "1"}) if each.mode == "live" else each
-        for each in job.in_every_mode()
-    ]
+    """Jobs for assert_measured. A second live one empties L2 before each launch, so that all its reads reach DRAM."""
+    return [*job.in_every_mode(), job.under("live", label="live-evicted", env={**job.env, "EVICT_L2": "1"})]
 
 
-def assert_measured(entry, mode, size):
+def assert_measured(entry, job, size):
     """A kernel that any mode can measure has that mode's figures. It reads `size` bytes and stores as many."""
-    if mode == "explain":
+    if job.mode == "explain":
         assert_replayed(entry, size)
-    elif mode == "cold":
+    elif job.mode == "cold":
         assert_cold(entry, size)
-    elif mode == "live":
-        assert_near("live read", entry.get("live", {}).get("dram_read"), size, 0.1, 64 * KIB)
+    elif "EVICT_L2" in job.env:
+        # The driver's own traffic only ever adds, by up to some 300 KB in a launch soon after it has freed memory.
+        assert_near("the least live read", entry["live"]["read_spread"]["low"], size, 0.05)
+        assert entry["live"]["dram_read"] >= 0.95 * size
+    elif job.mode == "live":
+        # L2 may hold all of the data, or none.
+        assert_near("live read", entry.get("live", {}).get("dram_read"), (0, size), 0.1, 64 * KIB)
 
 
 def assert_clean_run(run, job):

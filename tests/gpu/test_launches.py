@@ -47,7 +47,7 @@ def test_results_are_unchanged(run, job):
 def test_kinds_of_launch(run, job, case):
     profiled, sizes = same_case(run, job, case)
     assert_timed(profiled, case, sizes["launches"])
-    assert_measured(profiled.kernel(case), job.mode, sizes["bytes"])
+    assert_measured(profiled.kernel(case), job, sizes["bytes"])
 
 
 @pytest.mark.parametrize("case", CONCURRENT)
@@ -74,7 +74,7 @@ def test_profiling_goes_on_after_a_device_reset(run, job):
     profiled, sizes = same_case(run, job, "device_reset")
     for kernel in ("before_reset", "device_reset"):
         assert_timed(profiled, kernel, sizes["launches"])
-    assert_measured(profiled.kernel("device_reset"), job.mode, sizes["bytes"])
+    assert_measured(profiled.kernel("device_reset"), job, sizes["bytes"])
 
 
 @for_jobs(CONTEXTS)
@@ -101,7 +101,7 @@ def test_a_program_built_with_an_older_runtime(run, job):
     profiled, sizes = same_case(run, job, "old_runtime")
     print(f"runtime {sizes['version']}")
     assert_timed(profiled, "old_runtime", sizes["launches"])
-    assert_measured(profiled.kernel("old_runtime"), job.mode, sizes["bytes"])
+    assert_measured(profiled.kernel("old_runtime"), job, sizes["bytes"])
 
 
 @pytest.mark.skipif(not OLD_CUPTI.exists(), reason="the build needs -DDRAMLENS_OLD_CUPTI")
@@ -113,4 +113,4 @@ def test_a_program_that_brings_an_older_cupti(run, job):
     else:
         sizes = profiled.fields("own_cupti")
         assert_timed(profiled, "own_cupti", sizes["launches"])
-        assert_measured(profiled.kernel("own_cupti"), job.mode, sizes["bytes"])
+        assert_measured(profiled.kernel("own_cupti"), job, sizes["bytes"])

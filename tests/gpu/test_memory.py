@@ -46,7 +46,7 @@ def test_results_are_unchanged(run, job):
 def test_memory_that_is_replayed(run, job, case):
     profiled, sizes = same_case(run, job, case)
     assert_timed(profiled, case, sizes["launches"])
-    assert_measured(profiled.kernel(case), job.mode, sizes["bytes"])
+    assert_measured(profiled.kernel(case), job, sizes["bytes"])
 
 
 @pytest.mark.parametrize(
