@@ -56,7 +56,6 @@
   X(cuStreamDestroy)                        \
   X(cuStreamQuery)                          \
   X(cuStreamSynchronize)                    \
-  X(cuStreamWaitEvent)                      \
   X(cuStreamGetCtx)                         \
   X(cuStreamIsCapturing)                    \
   X(cuStreamGetAttribute)                   \

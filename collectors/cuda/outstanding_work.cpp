@@ -33,17 +33,6 @@ void OutstandingWork::end_call(CUstream stream) {
   --m_calls;
 }
 
-void OutstandingWork::context_will_wait_for(CUevent event) {
-  // The program may record its event again, or destroy it, so one of ours stands in.
-  const RelaxedCapture relaxed;
-  const Stream waiting;
-  // If this fails, so will the program's call.
-  if (driver().cuStreamWaitEvent(waiting.get(), event, 0) != CUDA_SUCCESS) return;
-  begin_call(waiting.get());
-  end_call(waiting.get());
-  stream_will_be_destroyed(waiting.get());
-}
-
 void OutstandingWork::stream_will_be_destroyed(CUstream stream) {
   const std::lock_guard lock(m_mutex);
   if (std::erase(m_streams, stream) == 0) return;

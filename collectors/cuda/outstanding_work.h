@@ -15,8 +15,6 @@ class OutstandingWork {
   // Around each call that enqueues something. Streams are never null: that is CU_STREAM_LEGACY or _PER_THREAD.
   void begin_call(CUstream stream);
   void end_call(CUstream stream);
-  // All later work in the context, dramlens's too, will wait for this event of the program's.
-  void context_will_wait_for(CUevent event);
   void stream_will_be_destroyed(CUstream stream);
   void context_was_destroyed();
 

@@ -85,16 +85,6 @@ void destroy_green_context(Program& program, const Call& call, const cuGreenCtxD
     forget_destroyed_context(program, call);
 }
 
-// On entry, since afterwards whatever dramlens does in that context may wait for the event.
-void wait_in_context(Program& program, const Call& call, const cuCtxWaitEvent_params& p) {
-  const std::shared_ptr<Context> context = program.context(p.hCtx != nullptr ? p.hCtx : call.data.context);
-  if (!context) return;
-  if (program.state.captures != 0) return program.lose_track("a context waits for an event during a capture.");
-  program.settle();
-  const CurrentContext current(context->handle);
-  context->outstanding.context_will_wait_for(p.hEvent);
-}
-
 constexpr auto destroy_stream = [](Program& program, const Call&, const auto& p) {
   for (const auto& [handle, context] : program.contexts) {
     const CurrentContext current(handle);
@@ -160,7 +150,6 @@ void note_context_destroyed(CUcontext context) {
 
 void add_context_hooks(HookTable& table) {
   add_lifetime_hooks(table);
-  table.on_entry(wait_in_context, DRAMLENS_CALL(cuCtxWaitEvent));
   table.on_entry(destroy_stream, DRAMLENS_CALL(cuStreamDestroy), DRAMLENS_CALL(cuStreamDestroy_v2));
   table.on_success(set_stream_attribute, DRAMLENS_CALL(cuStreamSetAttribute));
   table.on_entry(reset_persisting_lines, "cuCtxResetPersistingL2Cache");

@@ -58,5 +58,6 @@ def test_a_replay_is_given_up_if_memory_is_freed_beside_waiting_work(machine):
 
 def test_a_context_that_waits_for_an_event_is_not_waited_for(machine):
     prints = ["data: 1", "gate: opened"]
-    profile = machine.profile("context_awaits_event 1 1500", prints=prints, may_notice={"shared-gpu"})
+    profile = machine.profile("context_awaits_event 1 1500", prints=prints, notices={"lost-track"})
+    assert "cuCtxWaitEvent" in profile.notices()["lost-track"]
     assert_timed(profile.kernel("bump"), 1)

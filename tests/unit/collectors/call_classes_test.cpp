@@ -33,6 +33,8 @@ bool is_unknown_on_purpose(const std::string& name) {
       "cuMemcpy(2D|2DUnaligned|3D|[ADH]to[ADH])(Async)?|cuMemsetD(2D)?(8|16|32)|cuTexRefSetAddress(2D(_v2)?)?|"
       // In no public header.
       "cuMemcpy_v2|cuMultiKernelCooperativeDomain(Create|Destroy)|cuNNSetAllocator|cuSemaphore(Create|Destroy|Export)|"
+      // A launch after it can block while the counters are held, even with no barrier.
+      "cuCtxWaitEvent|"
       // These move or share memory in ways that dramlens does not follow.
       "cuCheckpointProcess(Checkpoint|Lock|Restore|Unlock)|cuLaunchCooperativeKernelMultiDevice|cuMemMapArrayAsync");
   return std::regex_match(name, families);
