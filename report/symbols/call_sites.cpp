@@ -26,7 +26,7 @@ bool starts_with_any(std::string_view text, std::initializer_list<const char*> p
 }
 
 bool is_plumbing(const NativeFrame& frame) {
-  return starts_with_any(frame.file, {"libcudart", "libc.", "libc-", "libffi"}) ||
+  return starts_with_any(frame.file, {"libcudart", "libc.", "libc-", "libffi", "libc10"}) ||
          starts_with_any(frame.place.function,
                          {"cuda", "__cuda", "libcudart", "__device_stub", "__wrapper__", "_start"});
 }

@@ -30,7 +30,7 @@ void name_functions(Dwfl_Module* module, CodePlaces& places) {
     const char* name = dwfl_module_getsym_info(module, index, &symbol, &start, nullptr, nullptr, nullptr);
     if (name == nullptr || GELF_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
     for (auto at = places.lower_bound(start); at != places.end() && at->first - start < symbol.st_size; ++at) {
-      at->second.function = function_name(demangle(name));
+      at->second.function = host_function_name(name);
     }
   }
 }
@@ -43,6 +43,15 @@ std::string line_at(Dwfl_Module* module, uint64_t address) {
 }
 
 }  // namespace
+
+std::string host_function_name(std::string_view symbol) {
+  // The compiler's copies of a function end in .isra.0, .cold and the like.
+  std::string name = demangle(std::string(symbol.substr(0, symbol.find('.'))));
+  // A lambda goes by the function around it, and qualifiers follow the arguments.
+  if (symbol.starts_with("_ZZ")) name = name.substr(0, name.find("::{lambda"));
+  if (const size_t arguments_end = name.rfind(')'); arguments_end != std::string::npos) name.erase(arguments_end + 1);
+  return function_name(name);
+}
 
 CodePlaces read_code_places(const CodeFile& file, const std::set<uint64_t>& addresses) {
   // A profile may name anything, and opening a pipe would wait for its writer.

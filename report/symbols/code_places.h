@@ -17,6 +17,9 @@ struct CodePlace {
 
 using CodePlaces = std::map<uint64_t, CodePlace>;
 
+// Without scope, types or arguments.
+std::string host_function_name(std::string_view symbol);
+
 // A place for each address; none at all if the file is gone, or is not the build that was recorded.
 CodePlaces read_code_places(const CodeFile& file, const std::set<uint64_t>& addresses);
 

@@ -82,5 +82,12 @@ TEST_F(CallSiteNames, DoWithoutADamagedCache) {
   }
 }
 
+TEST(HostFunctionNames, LackWhatCompilersAdd) {
+  EXPECT_EQ(host_function_name("_ZN2at4copyERi.isra.0"), "copy");
+  EXPECT_EQ(host_function_name("_ZNK6Engine7executeEi"), "execute");
+  EXPECT_EQ(host_function_name("_ZZN2at3addEiENKUlvE_clEv.cold"), "add");
+  EXPECT_EQ(host_function_name("main.part.0"), "main");
+}
+
 }  // namespace
 }  // namespace dramlens::report
