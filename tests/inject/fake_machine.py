@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -108,6 +109,8 @@ class Machine:
             finally:
                 with contextlib.suppress(ProcessLookupError):
                     os.killpg(process.pid, signal.SIGKILL)
+        # AddressSanitizer says this of any change of stack, even of one that it is told about.
+        stderr = re.sub(r"==\d+==WARNING: ASan doesn't fully support makecontext.*\n", "", stderr)
         return subprocess.CompletedProcess(command, process.returncode, stdout, stderr)
 
     def run_plainly(self, case, prints, status=0, quirks=""):

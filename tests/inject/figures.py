@@ -15,11 +15,6 @@ TRAFFIC = {"bump": (ARRAY, ARRAY), "add": (2 * ARRAY, ARRAY), "fill": (0, ARRAY)
 ENOUGH_LAUNCHES = 60
 
 
-def known_fault(reason):
-    """For a test of the right value, where the library gives a wrong one."""
-    return pytest.mark.xfail(strict=True, raises=AssertionError, reason=reason)
-
-
 def duration_ns(moved_bytes, gpu=0):
     """Work takes 2 us, and moves its bytes at half of the peak."""
     return 2000 + 2 * moved_bytes / PEAK[gpu] * 1e9

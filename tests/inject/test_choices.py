@@ -101,3 +101,9 @@ def test_a_range_filter_without_nvtxs_variable_says_so(machine):
     done = machine.execute([CASES, "ranges"], variables=variables)
     assert (done.returncode, done.stdout) == (0, "data: 31\n")
     assert done.stderr.count("dramlens: NVTX ranges cannot be seen") == 1
+
+
+@pytest.mark.parametrize("option, seen", [("--kernel-name", "kernels: bump."), ("--nvtx-include", "in: (no range).")])
+def test_a_filter_that_matches_nothing_says_what_it_saw(machine, option, seen):
+    profile = machine.profile("bump", option, "absent", prints="data: 1", notices={"nothing-matched"})
+    assert profile.notices()["nothing-matched"].endswith(seen)

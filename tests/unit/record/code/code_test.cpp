@@ -104,6 +104,17 @@ TEST_P(Cubin, ADamagedImageIsReadWithinItsBounds) {
 INSTANTIATE_TEST_SUITE_P(Each, Cubin, testing::Values("turing", "debug", "relocatable", "newest"),
                          [](const auto& name) { return name.param; });
 
+TEST(CubinIndex, KernelsOfOneNameAreNamesakesIfTheirCodeDiffers) {
+  const auto cubin = [](const char* name) {
+    return (std::ostringstream() << std::ifstream(std::string(DRAMLENS_CUBINS "/") + name + ".cubin").rdbuf()).str();
+  };
+  CubinIndex index;
+  for (int load = 0; load < 2; ++load) index.add(cubin("turing"));
+  EXPECT_FALSE(index.find("quiet").value().has_namesakes);
+  index.add(cubin("debug"));
+  EXPECT_TRUE(index.find("quiet").value().has_namesakes);
+}
+
 TEST(CubinIndex, WhatIsNoElfImageHasNoKernels) {
   CubinIndex index;
   for (const char* image : {"", "\177ELF", ".visible .entry quiet()"}) index.add(image);
