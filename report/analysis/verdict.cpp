@@ -34,8 +34,8 @@ std::string tell_totals(const Report& report) {
   const std::optional<double>& written = report.total_write.value;
   const double by_others = written && report.total_write_by_others > 0.1 * *written ? *report.total_write_by_others : 0;
   if (written) moved.push_back("wrote " + format_bytes(*written - by_others));
-  const std::string sentence = fmt::format("DRAM {} for {}{}.", fmt::join(moved, " and "), work_of(report),
-                                           report.transfers.empty() ? "" : " and the run's copies");
+  std::string sentence = fmt::format("DRAM {} for {}{}.", fmt::join(moved, " and "), work_of(report),
+                                     report.transfers.empty() ? "" : " and the run's copies");
   if (by_others == 0) return sentence;
   return fmt::format("{} During those it also wrote back {} that others had left in L2.", sentence,
                      format_bytes(by_others));

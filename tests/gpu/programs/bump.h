@@ -34,6 +34,13 @@ void repeat_launch(Launch launch) {
   }
 }
 
+inline size_t free_memory() {
+  size_t free = 0;
+  size_t total = 0;
+  CHECK(cudaMemGetInfo(&free, &total));
+  return free;
+}
+
 inline void print_bumped(const void* data, unsigned launches = bump_launches) {
   samples::finish();
   samples::print({{"bytes", bump_bytes}, {"launches", launches}, {"checksum", samples::checksum(data, bump_bytes)}});

@@ -16,13 +16,6 @@
 using namespace samples;
 using namespace std::chrono_literals;
 
-static size_t unused_device_bytes() {
-  size_t free = 0;
-  size_t total = 0;
-  CHECK(cudaMemGetInfo(&free, &total));
-  return free;
-}
-
 BUMP_KERNEL(small_stack)
 SEPARATE_CASE(small_stack, "launches from a thread with 64 KiB of stack") {
   const DeviceArray<unsigned> data(bump_words);
@@ -86,7 +79,7 @@ __global__ void deep_frame(unsigned* data, unsigned pick) {
   data[thread_index()] += frame[pick];
 }
 SEPARATE_CASE(deep_frame, "a launch whose stacks fit beside the program's memory, but not beside a copy of it") {
-  const DeviceArray<char> ballast(unused_device_bytes() / 100 * 48, Contents::unset);
+  const DeviceArray<char> ballast(free_memory() / 100 * 48, Contents::unset);
   const DeviceArray<unsigned> data(bump_words);
   deep_frame<<<1, block_size>>>(data, 7);
   print_bumped(data, 1);
@@ -101,7 +94,7 @@ SEPARATE_CASE(hoarding_pool, "each step borrows more from a pool than the rest o
   CHECK(cudaDeviceGetDefaultMemPool(&pool, 0));
   CHECK(cudaMemPoolSetAttribute(pool, cudaMemPoolAttrReleaseThreshold, &threshold));
   std::vector<std::chrono::nanoseconds> steps;
-  for (size_t bytes = unused_device_bytes() - left_free; steps.size() < 21; bytes = 2 * left_free) {
+  for (size_t bytes = free_memory() - left_free; steps.size() < 21; bytes = 2 * left_free) {
     const auto start = std::chrono::steady_clock::now();
     void* borrowed = nullptr;
     CHECK(cudaMallocAsync(&borrowed, bytes, nullptr));

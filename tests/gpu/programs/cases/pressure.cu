@@ -7,13 +7,6 @@ using namespace samples;
 
 constexpr size_t gib = 1024 * mib;
 
-static size_t free_memory() {
-  size_t free = 0;
-  size_t total = 0;
-  CHECK(cudaMemGetInfo(&free, &total));
-  return free;
-}
-
 BUMP_KERNEL(crowded)
 SEPARATE_CASE(crowded, "a repeated kernel beside an allocation of over three quarters of the card") {
   constexpr unsigned launches = 200;
