@@ -56,12 +56,20 @@ void Context::remove_instruments() {
   leak_instruments();
 }
 
+void Context::remove_instruments_if_idle() {
+  if (!m_instruments) return;
+  await_last_work();
+  if (is_idle()) return remove_instruments();
+  m_instruments->scheduler.forget_replays("a context was destroyed while other work was still running");
+}
+
 void Context::leak_instruments() {
   if (m_instruments) m_instruments->gpu.leave();
   never_destroy(std::move(m_instruments));
 }
 
 void Context::was_destroyed() {
+  if (m_instruments) m_instruments->scheduler.abandon();
   leak_instruments();
   outstanding.context_was_destroyed();
 }

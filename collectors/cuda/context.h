@@ -47,6 +47,8 @@ class Context {
   void make_room(uint64_t bytes, CUmemoryPool pool = nullptr);
   // Delivers what was counted, and frees all that dramlens holds here. If the GPU stays busy, that is leaked instead.
   void remove_instruments();
+  // The same, but if the GPU stays busy they stay too: leaked counters would be held against the next use.
+  void remove_instruments_if_idle();
   // False also if that cannot be asked now. A context that has failed runs nothing.
   bool is_idle();
   // A bounded wait, so that the last launches get their times.

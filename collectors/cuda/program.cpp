@@ -76,9 +76,16 @@ void Program::make_room(uint64_t bytes, CUmemoryPool pool) {
 
 void Program::leave_device(int ordinal) {
   for (const auto& [handle, context] : contexts) {
-    if (context->device.ordinal == ordinal) context->remove_instruments();
+    if (context->device.ordinal == ordinal) context->remove_instruments_if_idle();
   }
   devices.stop_sampling(ordinal);
+}
+
+void Program::give_up_device(int ordinal, const std::string& notice_id, const std::string& text) {
+  for (const auto& [handle, context] : contexts) {
+    if (context->device.ordinal == ordinal) context->remove_instruments();
+  }
+  devices.give_up(ordinal, notice_id, text);
 }
 
 void Program::lose_track(const std::string& cause) {

@@ -45,6 +45,8 @@ class Program {
   void make_room(uint64_t bytes, CUmemoryPool pool = nullptr);
   // Before the contexts of a GPU may be destroyed.
   void leave_device(int ordinal);
+  // Nothing more is counted on it.
+  void give_up_device(int ordinal, const std::string& notice_id, const std::string& text);
   // What dramlens knows of the program may be wrong. From here on, launches are only timed.
   void lose_track(const std::string& cause);
 

@@ -74,10 +74,9 @@ void retain_primary_context(Program& program, const Call& call, const cuDevicePr
 
 void create_green_context(Program& program, const Call& /*call*/, const cuGreenCtxCreate_params& p) {
   if (program.settings.mode == config::Mode::sample || program.devices.device(p.dev).id == 0) return;
-  program.leave_device(p.dev);
-  program.devices.give_up(p.dev, "counters-unsupported",
-                          "CUPTI cannot count launches beside green contexts, so from here on they are only timed. "
-                          "--mode sample measures them.");
+  program.give_up_device(p.dev, "counters-unsupported",
+                         "CUPTI cannot count launches beside green contexts, so from here on they are only timed. "
+                         "--mode sample measures them.");
 }
 
 void destroy_green_context(Program& program, const Call& call, const cuGreenCtxDestroy_params& p) {

@@ -54,9 +54,7 @@ void LaunchScheduler::stop_counting(const std::string& notice_id, const std::str
     if (m_idle_wait.poll()) release_idle();
   } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): the first failure has been told.
   }
-  m_state = state::Stopped();
-  m_passes.abandon();
-  m_replays.abandon();
+  abandon();
 }
 
 bool LaunchScheduler::may_count() const {
@@ -228,6 +226,10 @@ bool LaunchScheduler::release() {
 
 void LaunchScheduler::end() {
   release();
+  abandon();
+}
+
+void LaunchScheduler::abandon() {
   m_state = state::Stopped();
   m_passes.abandon();
   m_replays.abandon();

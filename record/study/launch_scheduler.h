@@ -33,6 +33,8 @@ class LaunchScheduler {
   bool release();
   // The same, for good.
   void end();
+  // For good, and without a call to the GPU: its context is gone.
+  void abandon();
 
  private:
   template <class Action>
