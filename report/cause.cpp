@@ -14,6 +14,8 @@ constexpr auto cause_table = std::to_array<CauseWords>({
      "What the threads asked for, less what you declared.", "what the threads ask for differs from that by {}"},
     {Cause::whole_sectors, "whole-sectors", "Whole sectors asked for",
      "What the threads asked for, with the unused rest of each sector. A partial ledger cannot tell the two apart."},
+    {Cause::launches, "launches", "Number of launches",
+     "The bytes of the launches that were added or removed, at the old run's bytes a launch."},
     {Cause::l1, "l1", "Served by L1",
      "Requests that never left the multiprocessor: the data was in L1, or several threads shared one read.",
      "L1 serves {}"},

@@ -11,6 +11,7 @@ enum class Cause {
   expected,
   beyond_expected,
   whole_sectors,
+  launches,
   l1,
   uncoalesced,
   local_memory,

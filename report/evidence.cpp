@@ -23,6 +23,14 @@ Counts requests_of(const Evidence& evidence) {
 
 }  // namespace
 
+void take_unsplit(Traffic& traffic, const Figure& total) {
+  if (!total.value || (traffic.dram_read.value && traffic.dram_write.value)) return;
+  traffic.dram_unsplit = total;
+  for (Figure* part : {&traffic.dram_read, &traffic.dram_write}) {
+    if (!part->value) part->missing = only_total_counted;
+  }
+}
+
 std::optional<double> Counts::at_least(std::span<const Counter> parts) const {
   std::optional<double> total;
   for (const Counter& part : parts) {

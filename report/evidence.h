@@ -9,6 +9,12 @@
 
 namespace dramlens::report {
 
+// Why reads or writes are not known beside a total.
+inline constexpr const char* only_total_counted = "only reads and writes together were counted";
+
+// Gives `traffic` that total, unless it has both of its parts.
+void take_unsplit(Traffic& traffic, const Figure& total);
+
 // One value for each counter, in its own unit.
 struct Counts {
   ByCounter<double> values;

@@ -27,6 +27,13 @@ struct Figure {
   double noise = 0;  // differences within this much mean nothing
 };
 
+// Reads and writes together: their sum, or else `unsplit`, from a counter that does not tell them apart.
+inline Figure both_ways(const Figure& read, const Figure& written, const Figure& unsplit = {}) {
+  if (!read.value || !written.value) return unsplit.value ? unsplit : read.value ? written : read;
+  return {*read.value + *written.value, std::max({read.basis, written.basis, Basis::derived}), "",
+          read.noise + written.noise};
+}
+
 // The lowest and highest of the raw readings behind a figure, floor included.
 struct Spread {
   uint64_t samples = 0;
@@ -39,7 +46,10 @@ struct Traffic {
   Figure dram_write;
   Spread read_spread;
   Spread write_spread;
-  std::string caveat;  // why these figures deserve less trust, if they do
+  std::string caveat;   // why these figures deserve less trust, if they do
+  Figure dram_unsplit;  // known only where reads or writes are not
+
+  Figure dram_total() const { return both_ways(dram_read, dram_write, dram_unsplit); }
 };
 
 struct LedgerLine {
@@ -95,6 +105,7 @@ struct BufferTraffic {
   std::optional<double> dram_read;
   Basis basis = Basis::measured;
   std::string note;
+  uint32_t pointer = 0;  // which of a struct argument's pointers, from 1; 0 if the argument has only one
 };
 
 struct Finding {
@@ -121,6 +132,13 @@ struct Throughput {
   Figure tensor_flops;
   Figure flops_per_second;
   Figure bytes_per_flop;
+  Figure arithmetic_fraction;  // of the peak of its busiest kind of arithmetic
+};
+
+// What keeps a kernel from running faster.
+struct Bottleneck {
+  std::string id;  // dram, l2, l1, arithmetic, launch, latency or undecided; empty if nothing can be said
+  std::string text;
 };
 
 struct NvtxShare {
@@ -180,6 +198,7 @@ struct KernelReport {
   Figure deferred_write;  // found by the drain after a cold launch
   Figure total_read;      // over all launches: live where that is undisturbed, else cold
   Figure total_write;
+  Figure total_unsplit;                         // known only where one of those two is not
   std::optional<double> total_write_by_others;  // written back during a copy or memset, and not in total_write
   bool is_withheld = false;                     // its bytes were counted, but cannot be true
   std::string study_method = "none";            // replay, in-place or none
@@ -189,13 +208,18 @@ struct KernelReport {
   Ledger cold_to_live;  // from `cold` to `live`
   Flow flow;
   Throughput throughput;
+  Bottleneck bottleneck;
   std::vector<ClientTraffic> clients;  // of a cold launch, deferred writes included; of a live one without a study
   std::vector<BufferTraffic> buffers;
   std::vector<Finding> findings;
   std::vector<std::string> explanation;  // paragraphs
   std::vector<RawCounter> counters;
 
-  double total_bytes() const { return total_read.value.value_or(0) + total_write.value.value_or(0); }
+  Figure total_dram() const { return both_ways(total_read, total_write, total_unsplit); }
+  // As far as they are known.
+  double total_bytes() const {
+    return total_unsplit.value.value_or(total_read.value.value_or(0) + total_write.value.value_or(0));
+  }
 };
 
 // GPUs on which one launch moves the same bytes. No UUID is in it, so the ranks of a job merge.
@@ -237,11 +261,18 @@ struct LaunchEvent {
   int64_t duration_ns = 0;
 };
 
+// An entry that the verdict names.
+struct Mention {
+  std::string text;   // as it stands between backquotes
+  size_t kernel = 0;  // index into Report::kernels
+};
+
 struct Report {
   bool complete = true;
   std::vector<std::string> verdict;  // a few sentences for the first screen
-  std::vector<Notice> notices;       // what limited the recording or this report
-  std::vector<Finding> findings;     // of the run and of every kernel: actionable first, then by bytes at stake
+  std::vector<Mention> mentions;
+  std::vector<Notice> notices;    // what limited the recording or this report
+  std::vector<Finding> findings;  // of the run and of every kernel: actionable first, then by bytes at stake
   std::vector<ProcessReport> processes;
   std::vector<GpuModelReport> gpu_models;
   std::vector<int> missing_ranks;
@@ -250,6 +281,7 @@ struct Report {
   std::vector<ClientTraffic> clients;   // totals over the run
   Figure total_read;
   Figure total_write;
+  Figure total_unsplit;                         // known only where one of those two is not
   std::optional<double> total_write_by_others;  // the part of total_write that is the transfers' figure of that name
   std::string totals_omit;                      // the work that those two lack, if it matters
   Figure background_bytes_per_second;
@@ -260,6 +292,12 @@ struct Report {
   std::optional<double> read_outside_timeline;  // the rest of the totals
   std::optional<double> written_outside_timeline;
   std::vector<LaunchEvent> events;
+
+  Figure total_dram() const { return both_ways(total_read, total_write, total_unsplit); }
+  // As far as they are known.
+  double total_bytes() const {
+    return total_unsplit.value.value_or(total_read.value.value_or(0) + total_write.value.value_or(0));
+  }
 };
 
 }  // namespace dramlens::report

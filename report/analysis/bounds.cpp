@@ -19,6 +19,7 @@ struct Moved {
   const Figure& written;
   double launches;
   double nanoseconds;
+  Figure unsplit = {};
 };
 
 // Empty if the device can move that much, or if that cannot be told.
@@ -35,6 +36,7 @@ std::string why_impossible(const Moved& moved, WorkKind kind, const Device& devi
   const double after = moved.launches * static_cast<double>(device.l2_bytes);
   if (!is_transfer(kind) && moved.written.value > most + after + moved.written.noise)
     return tell(*moved.written.value, "written");
+  if (moved.unsplit.value > most + after + moved.unsplit.noise) return tell(*moved.unsplit.value, "moved");
   return "";
 }
 
@@ -49,6 +51,7 @@ bool use_disturbed_launches(KernelReport& entry, const Device& device, double na
   // Any of it may be the study's doing.
   entry.total_read = {.value = read, .basis = Basis::estimated, .noise = read};
   entry.total_write = {.value = written, .basis = Basis::estimated, .noise = written};
+  entry.total_unsplit = {};
   return true;
 }
 
@@ -75,10 +78,11 @@ void withhold_impossible_drain(Study& study) {
 }
 
 void withhold_impossible_launch(KernelReport& entry, const Device& device) {
-  const Moved moved{entry.live.dram_read, entry.live.dram_write, 1, static_cast<double>(entry.max_ns)};
+  const Moved moved{entry.live.dram_read, entry.live.dram_write, 1, static_cast<double>(entry.max_ns),
+                    entry.live.dram_unsplit};
   const std::string reason = why_impossible(moved, entry.kind, device);
   if (reason.empty()) return;
-  entry.live.dram_read = entry.live.dram_write = {.missing = reason};
+  entry.live.dram_read = entry.live.dram_write = entry.live.dram_unsplit = {.missing = reason};
   entry.is_withheld = true;
 }
 
@@ -86,10 +90,10 @@ void withhold_impossible_totals(KernelReport& entry, const Device& device, bool 
   const auto launches = static_cast<double>(entry.launches);
   const double nanoseconds =
       has_own_times ? static_cast<double>(entry.total_ns) : launches * static_cast<double>(entry.max_ns);
-  const std::string reason =
-      why_impossible({entry.total_read, entry.total_write, launches, nanoseconds}, entry.kind, device);
+  const std::string reason = why_impossible(
+      {entry.total_read, entry.total_write, launches, nanoseconds, entry.total_unsplit}, entry.kind, device);
   if (reason.empty() || use_disturbed_launches(entry, device, nanoseconds)) return;
-  entry.total_read = entry.total_write = {.missing = reason};
+  entry.total_read = entry.total_write = entry.total_unsplit = {.missing = reason};
   entry.is_withheld = true;
   entry.explanation.push_back(fmt::format("Its totals over the run are {}.", reason));
 }

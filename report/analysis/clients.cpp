@@ -100,6 +100,7 @@ void add(std::vector<ClientTraffic>& run, const ClientTraffic& part, double read
 
 std::vector<ClientTraffic> clients_of(const Evidence& evidence, const KernelReport& entry) {
   std::vector<ClientTraffic> clients;
+  if (entry.total_unsplit.value) return clients;
   if (evidence.study) {
     clients = cold_clients(*evidence.study, entry.kind, evidence.device);
   } else if (entry.live.dram_read.value || entry.live.dram_write.value) {

@@ -79,6 +79,10 @@ Traffic live_traffic(const Evidence& evidence, const LiveSums& sums) {
   };
   fill(dram_read, live.dram_read, live.read_spread);
   fill(dram_write, live.dram_write, live.write_spread);
+  Figure total;
+  Spread total_spread;
+  fill(dram_total, total, total_spread);
+  take_unsplit(live, total);
   return live;
 }
 
@@ -207,6 +211,7 @@ KernelReport measure_entry(const Evidence& evidence) {
   const Traffic each = per_launch(evidence, entry);
   entry.total_read = over_all(each.dram_read, evidence, is_all);
   entry.total_write = over_all(each.dram_write, evidence, is_all);
+  entry.total_unsplit = over_all((is_live ? entry.live : entry.cold).dram_unsplit, evidence, is_all);
   const bool lacks_drain = !is_live && evidence.mode != "import" && !entry.deferred_write.value;
   if (lacks_drain) entry.total_write.basis = Basis::estimated;
   return entry;
@@ -223,7 +228,8 @@ KernelReport explain_entry(const Evidence& evidence) {
   entry.clients = clients_of(evidence, entry);
   Figure own_writes = usual.dram_write;
   if (others_write_backs(entry) > 0) own_writes.value = entry.clients[0].dram_write;
-  entry.throughput = throughput_of(evidence, plus(usual.dram_read, own_writes));
+  entry.throughput =
+      throughput_of(evidence, usual.dram_unsplit.value ? usual.dram_unsplit : plus(usual.dram_read, own_writes));
   entry.counters = raw_counters(evidence);
   const bool has_own_findings =
       entry.kind == WorkKind::kernel || (entry.kind == WorkKind::graph && !evidence.has_replayed_nodes);

@@ -75,6 +75,14 @@ std::string tell_live(const KernelReport& entry) {
                      live.caveat.empty() ? "" : " ", live.caveat);
 }
 
+std::string tell_unsplit(const KernelReport& entry) {
+  const bool is_cold = entry.cold.dram_unsplit.value.has_value();
+  const std::optional<double>& bytes = (is_cold ? entry.cold : entry.live).dram_unsplit.value;
+  if (!bytes) return "";
+  return fmt::format("{}, a launch moved {} to and from DRAM. That counter does not tell reads from writes.",
+                     is_cold ? "Starting from an empty L2" : "As the program ran it", format_bytes(*bytes));
+}
+
 std::string tell_speed(const KernelReport& entry) {
   const std::optional<double>& of_peak = entry.throughput.peak_fraction.value;
   if (!of_peak || *of_peak < 0.01) return "";
@@ -85,8 +93,12 @@ std::string tell_speed(const KernelReport& entry) {
 }  // namespace
 
 std::vector<std::string> explain_in_words(const KernelReport& entry, const Evidence& evidence) {
-  std::vector<std::string> paragraphs{tell_ledger(entry.ledger.read, entry.cold.dram_read, true),
-                                      tell_ledger(entry.ledger.write, entry.cold.dram_write, false), tell_live(entry)};
+  std::vector<std::string> paragraphs{
+      tell_ledger(entry.ledger.read, entry.cold.dram_read, true),
+      tell_ledger(entry.ledger.write, entry.cold.dram_write, false),
+      tell_live(entry),
+  };
+  if (paragraphs.back().empty()) paragraphs.back() = tell_unsplit(entry);
   if (const std::string speed = tell_speed(entry); !speed.empty())
     paragraphs.back() += (paragraphs.back().empty() ? "" : " ") + speed;
   if (const double by_others = others_write_backs(entry);

@@ -1,6 +1,7 @@
 #include "report/analysis/readings.h"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <numeric>
 #include <span>
@@ -172,7 +173,8 @@ Counts Readings::net_counts(const Observation& observation, const Measurement& c
 
 std::optional<Study> Readings::study(const Observation& observation) const {
   const Measurement* cold = find(observation.id, Role::cold);
-  if (series_of(cold, dram_read) == nullptr && series_of(cold, dram_write) == nullptr) return std::nullopt;
+  const auto is_counted = [cold](const Counter& counter) { return series_of(cold, counter) != nullptr; };
+  if (std::ranges::none_of(std::array{dram_read, dram_write, dram_total}, is_counted)) return std::nullopt;
   const Measurement* cold_floor = floor_for(observation, Role::cold);
   const Measurement* drain_floor = floor_for(observation, Role::drain);
   Study study{.method = observation.method,
@@ -184,6 +186,7 @@ std::optional<Study> Readings::study(const Observation& observation) const {
               .warm = traffic_of(find(observation.id, Role::warm), floor_for(observation, Role::warm)),
               .changed_bytes = observation.changed_bytes};
   study.launches = std::max(study.cold.read_spread.samples, study.cold.write_spread.samples);
+  if (study.launches == 0) study.launches = range_of(series_of(cold, dram_total)).samples;
   if (!study.warm.dram_read.value)
     study.warm.dram_read.missing = study.warm.dram_write.missing = "only a replay of a single kernel measures it";
 
@@ -192,6 +195,7 @@ std::optional<Study> Readings::study(const Observation& observation) const {
   const bool sweeps_l2 = drain_floor != nullptr && study.cold.dram_read.value >= 2 * l2_bytes(observation);
   const Measurement* write_floor = sweeps_l2 ? drain_floor : cold_floor;
   study.cold.dram_write = net_figure(samples_of(cold, dram_write), samples_of(write_floor, dram_write));
+  take_unsplit(study.cold, net_figure(samples_of(cold, dram_total), samples_of(cold_floor, dram_total)));
   study.deferred_write =
       net_figure(all_writes(cold, find(observation.id, Role::drain)), all_writes(write_floor, drain_floor));
   if (auto& deferred = study.deferred_write.value) {

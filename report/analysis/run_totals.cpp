@@ -36,6 +36,19 @@ std::vector<const KernelReport*> entries_to_add(const Report& report) {
   return chosen;
 }
 
+// A sum of reads that lacked some kernel's would pass for the whole, so then only the total stands.
+void add_unsplit_totals(Report& report, const std::vector<const KernelReport*>& entries) {
+  if (std::ranges::none_of(entries, [](const KernelReport* entry) { return entry->total_unsplit.value.has_value(); }))
+    return;
+  for (const KernelReport* entry : entries) {
+    add_figure(report.total_unsplit, entry->total_dram());
+    if (!entry->total_unsplit.value) continue;
+    if (!entry->total_read.value) report.total_read = {.missing = only_total_counted};
+    if (!entry->total_write.value) report.total_write = {.missing = only_total_counted};
+  }
+  report.clients.clear();
+}
+
 void note_omissions(Report& report, const std::vector<const KernelReport*>& entries) {
   double launches = 0;
   double transfers = 0;
@@ -44,7 +57,8 @@ void note_omissions(Report& report, const std::vector<const KernelReport*>& entr
   bool any_withheld = false;
   for (const KernelReport* entry : entries) {
     const bool is_left_out = (report.total_read.value && !entry->total_read.value) ||
-                             (report.total_write.value && !entry->total_write.value);
+                             (report.total_write.value && !entry->total_write.value) ||
+                             (report.total_unsplit.value && !entry->total_dram().value);
     if (!is_left_out || entry->kind == WorkKind::graph) continue;
     (is_transfer(entry->kind) ? transfers : launches) += static_cast<double>(entry->launches);
     any_withheld |= entry->is_withheld;
@@ -52,7 +66,7 @@ void note_omissions(Report& report, const std::vector<const KernelReport*>& entr
     are_sizes_known &= !is_transfer(entry->kind) || entry->copy_bytes != 0;
   }
   if (launches + transfers == 0) return;
-  report.total_read.basis = report.total_write.basis = Basis::estimated;
+  report.total_read.basis = report.total_write.basis = report.total_unsplit.basis = Basis::estimated;
 
   const double smaller_total = std::min(report.total_read.value.value_or(0), report.total_write.value.value_or(0));
   std::vector<std::string> parts;
@@ -91,8 +105,10 @@ void add_run_totals(Report& report) {
     add_figure(report.total_write, entry->total_write);
     add_to_run_clients(report.clients, *entry);
   }
+  add_unsplit_totals(report, entries);
   note_omissions(report, entries);
   set_write_backs_apart(report, {entries.begin(), entries.end()});
+  if (report.total_unsplit.value) return;
   if (report.timeline_basis == Basis::measured) add_unattributed_samples(report);
   // The samples see all work, whether or not it has an entry.
   if (report.total_read.basis == Basis::measured && report.total_write.basis == Basis::measured) {

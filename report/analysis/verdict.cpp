@@ -30,6 +30,9 @@ std::string work_of(const Report& report) {
 
 std::string tell_totals(const Report& report) {
   std::vector<std::string> moved;
+  if (const auto& total = report.total_unsplit.value) {
+    return fmt::format("DRAM moved {} for {}, reads and writes together.", format_bytes(*total), work_of(report));
+  }
   if (report.total_read.value) moved.push_back("read " + format_bytes(*report.total_read.value));
   const std::optional<double>& written = report.total_write.value;
   const double by_others = written && report.total_write_by_others > 0.1 * *written ? *report.total_write_by_others : 0;
@@ -74,7 +77,7 @@ const char* tell_why_no_ledger(const std::string& mode) {
 std::vector<std::string> verdict_on(const Report& report) {
   if (report.kernels.empty()) return {"No kernel was profiled."};
   const KernelReport& largest = report.kernels.front();
-  if (!largest.total_read.value && !largest.total_write.value)
+  if (!largest.total_read.value && !largest.total_write.value && !largest.total_unsplit.value)
     return {fmt::format("{} ran, but their DRAM bytes {}.", work_of(report),
                         largest.is_withheld ? "cannot be true as counted, and are withheld" : "were not counted")};
 
@@ -91,7 +94,7 @@ std::vector<std::string> verdict_on(const Report& report) {
   }
   sentences.push_back(tell_totals(report));
   if (!report.totals_omit.empty()) sentences.push_back(fmt::format("That leaves out {}.", report.totals_omit));
-  const double total = report.total_read.value.value_or(0) + report.total_write.value.value_or(0);
+  const double total = report.total_bytes();
   if (report.kernels.size() > 1 && total > 0) {
     sentences.push_back(fmt::format("The largest share, {}, belongs to {}.",
                                     format_percent(std::min(1.0, largest.total_bytes() / total)),

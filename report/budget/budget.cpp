@@ -19,13 +19,14 @@
 namespace dramlens::report {
 namespace {
 
-constexpr auto limit_keys =
-    std::to_array<std::string_view>({"max_read", "max_write", "max_read_increase", "max_write_increase"});
-constexpr auto run_keys = std::to_array<std::string_view>(
-    {"max_read", "max_write", "max_read_increase", "max_write_increase", "max_unlisted_launches", "max_copied"});
-constexpr auto kernel_keys =
-    std::to_array<std::string_view>({"name", "grid", "block", "traffic", "max_read", "max_write", "max_read_increase",
-                                     "max_write_increase", "max_launches", "expect_read", "expect_write"});
+constexpr auto limit_keys = std::to_array<std::string_view>(
+    {"max_read", "max_write", "max_total", "max_read_increase", "max_write_increase", "max_total_increase"});
+constexpr auto run_keys =
+    std::to_array<std::string_view>({"max_read", "max_write", "max_total", "max_read_increase", "max_write_increase",
+                                     "max_total_increase", "max_unlisted_launches", "max_copied"});
+constexpr auto kernel_keys = std::to_array<std::string_view>(
+    {"name", "grid", "block", "traffic", "max_read", "max_write", "max_total", "max_read_increase",
+     "max_write_increase", "max_total_increase", "max_launches", "expect_read", "expect_write"});
 constexpr auto work_keys =
     std::to_array<std::pair<std::string_view, Quantity>>({{"max_launches", Quantity::launches},
                                                           {"max_unlisted_launches", Quantity::unlisted_launches},
@@ -129,7 +130,9 @@ class BudgetParser {
       const toml::node* node = table.get(key);
       if (node == nullptr) continue;
       Limit limit;
-      limit.direction = key.starts_with("max_read") ? Direction::read : Direction::write;
+      limit.direction = key.starts_with("max_read")    ? Direction::read
+                        : key.starts_with("max_write") ? Direction::write
+                                                       : Direction::total;
       limit.over_baseline = key.ends_with("_increase");
       limit.line = node->source().begin.line;
       const std::optional<double> fraction = limit.over_baseline ? percentage_of(*node, key) : std::nullopt;

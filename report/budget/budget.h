@@ -16,7 +16,7 @@ struct BudgetError : std::runtime_error {
   using std::runtime_error::runtime_error;
 };
 
-enum class Direction { read, write };
+enum class Direction { read, write, total };
 
 enum class Quantity {
   dram_bytes,

@@ -21,6 +21,11 @@ std::string reason_missing(const Figure& figure) {
   return figure.missing.empty() ? "no reading was recorded" : figure.missing;
 }
 
+Figure figure_of(const Traffic& traffic, Direction direction) {
+  if (direction == Direction::total) return traffic.dram_total();
+  return direction == Direction::read ? traffic.dram_read : traffic.dram_write;
+}
+
 // `baseline` is empty when the baseline has no such kernel.
 void judge(LimitResult& result, const Limit& limit, const Figure& measured, const std::optional<Figure>& baseline) {
   result.line = limit.line;
@@ -38,6 +43,13 @@ void judge(LimitResult& result, const Limit& limit, const Figure& measured, cons
     if (limit.over_baseline) result.measured.noise += baseline->noise;
     result.standing = *measured.value > *result.allowed + result.measured.noise ? Standing::over : Standing::within;
   }
+}
+
+Figure baseline_figure(const KernelReport& partner, const KernelReport& kernel, Direction direction, bool live) {
+  const Figure figure = budgeted_figure(partner, direction, live);
+  const bool is_alike = partner.deferred_write.value.has_value() == kernel.deferred_write.value.has_value();
+  if (live || direction != Direction::total || is_alike || !figure.value) return figure;
+  return {.missing = "only one of the two totals has the deferred writes"};
 }
 
 class Checker {
@@ -71,10 +83,7 @@ class Checker {
       }
       return check_launches(limit, unlisted, result);
     }
-    const auto total = [&](const Report& run) {
-      const Traffic totals = whole_totals(run);
-      return limit.direction == Direction::read ? totals.dram_read : totals.dram_write;
-    };
+    const auto total = [&](const Report& run) { return figure_of(whole_totals(run), limit.direction); };
     result.live = true;
     judge(result, limit, total(m_report), m_baseline != nullptr ? std::optional(total(*m_baseline)) : std::nullopt);
   }
@@ -92,11 +101,13 @@ class Checker {
         if (limit.quantity != Quantity::dram_bytes) continue;
         const KernelReport& kernel = m_report.kernels[i];
         std::optional<Figure> baseline;
-        if (m_partners[i] != nullptr) baseline = budgeted_figure(*m_partners[i], limit.direction, budget.live);
+        if (m_partners[i] != nullptr) baseline = baseline_figure(*m_partners[i], kernel, limit.direction, budget.live);
         results.push_back({.subject = m_labels[i], .name = kernel.name, .live = budget.live});
         judge(results.back(), limit, budgeted_figure(kernel, limit.direction, budget.live), baseline);
         if (!budget.live && !results.back().measured.value && budgeted_figure(kernel, limit.direction, true).value) {
           results.back().reason += R"( (traffic = "live" would check its live bytes))";
+        } else if (!results.back().measured.value && (budget.live ? kernel.live : kernel.cold).dram_unsplit.value) {
+          results.back().reason += " (max_total would check that)";
         }
       }
     }
@@ -195,8 +206,9 @@ Standing CheckResult::standing() const {
 }
 
 Figure budgeted_figure(const KernelReport& kernel, Direction direction, bool live) {
-  if (direction == Direction::read) return live ? undisturbed_live(kernel).dram_read : cold_read(kernel);
-  return live ? undisturbed_live(kernel).dram_write : cold_written(kernel);
+  if (live) return figure_of(undisturbed_live(kernel), direction);
+  if (direction == Direction::total) return cold_total(kernel);
+  return direction == Direction::read ? cold_read(kernel) : cold_written(kernel);
 }
 
 Figure copied_bytes(const Report& report) {

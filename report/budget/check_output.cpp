@@ -23,7 +23,8 @@ const char* figure_name(const LimitResult& limit) {
     case Quantity::copied_bytes: return "copied";
     case Quantity::dram_bytes: break;
   }
-  return limit.direction == Direction::read ? "read" : "write";
+  constexpr std::array directions{"read", "write", "total"};
+  return directions.at(static_cast<size_t>(limit.direction));
 }
 
 bool is_count(const LimitResult& limit) {

@@ -2,6 +2,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 #include <set>
@@ -49,9 +50,16 @@ std::optional<double> most_of(const std::vector<const KernelReport*>& entries, D
 }
 
 std::string limits_text(const std::vector<const KernelReport*>& entries, double headroom) {
-  const bool live = !most_of(entries, Direction::read, false) && !most_of(entries, Direction::write, false);
+  const bool live =
+      std::ranges::none_of(std::array{Direction::read, Direction::write, Direction::total},
+                           [&](Direction direction) { return most_of(entries, direction, false).has_value(); });
+  const bool has_unsplit = std::ranges::any_of(entries, [live](const KernelReport* entry) {
+    return (live ? entry->live : entry->cold).dram_unsplit.value.has_value();
+  });
   std::string text;
-  for (const auto& [key, direction] : {std::pair{"max_read", Direction::read}, {"max_write", Direction::write}}) {
+  for (const auto& [key, direction] :
+       {std::pair{"max_read", Direction::read}, {"max_write", Direction::write}, {"max_total", Direction::total}}) {
+    if (direction == Direction::total && !has_unsplit) continue;
     if (const auto most = most_of(entries, direction, live))
       text += fmt::format("{} = {}\n", key, toml_size(*most * (1 + headroom)));
   }

@@ -37,6 +37,8 @@ struct Measures {
   Figure cold_write{0.0};
   Figure live_read{0.0};
   Figure live_write{0.0};
+  Figure cold_total{0.0};  // during the kernel
+  Figure live_total{0.0};
   CauseSums read_causes;
   CauseSums write_causes;
 };
@@ -66,7 +68,7 @@ Figure mean_time(const Member& member) {
 Measures measure(const std::vector<Member>& members, bool per_launch) {
   if (members.empty()) {
     const Figure absent{std::nullopt, Basis::measured, "not in this run"};
-    return {absent, absent, absent, absent, absent};
+    return {absent, absent, absent, absent, absent, absent, absent};
   }
   Measures sum;
   for (const Member& member : members) {
@@ -78,6 +80,8 @@ Measures measure(const std::vector<Member>& members, bool per_launch) {
     const Traffic live = undisturbed_live(entry);
     sum.live_read = add_weighted(sum.live_read, live_figure(live.dram_read, live.read_spread), weight);
     sum.live_write = add_weighted(sum.live_write, live_figure(live.dram_write, live.write_spread), weight);
+    sum.cold_total = add_weighted(sum.cold_total, with_noise(entry.cold.dram_total(), 0), weight);
+    sum.live_total = add_weighted(sum.live_total, with_noise(live.dram_total(), 0), weight);
     sum.read_causes.add(entry.ledger.read, entry.ledger.uncounted_reads, weight);
     sum.write_causes.add(entry.ledger.write, entry.ledger.uncounted_writes, weight);
   }
@@ -109,6 +113,15 @@ void add_causes(Change& change, const CauseSums& before, const CauseSums& after)
   if (change.significant()) change.causes = split_by_cause(before, after, change.delta(), change.noise);
 }
 
+// Like with like: an import's total has no deferred writes, so then the other run's has none either.
+Change total_change(const ComparedEntry& entry, const Measures& before, const Measures& after, double cacheable_bytes) {
+  if (!entry.cold) return live_change(before.live_total, after.live_total, cacheable_bytes);
+  const Change during = change_between(before.cold_total, after.cold_total, byte_tolerance);
+  if (needs_total(entry.read, entry.write, during)) return during;
+  return change_between(both_ways(entry.read.before, entry.write.before),
+                        both_ways(entry.read.after, entry.write.after), byte_tolerance);
+}
+
 ComparedSide describe(const std::vector<Member>& members, std::string label) {
   ComparedSide side{std::move(label)};
   std::set<std::string> names;
@@ -129,27 +142,30 @@ ComparedEntry compare_groups(const std::vector<Member>& old_members, const std::
   entry.before = describe(old_members, old_label);
   entry.after = describe(new_members, new_label);
   entry.per_launch = per_launch;
-  entry.cold = (old_members.empty() || before.cold_read.value) && (new_members.empty() || after.cold_read.value);
+  entry.cold = (old_members.empty() || before.cold_read.value || before.cold_total.value) &&
+               (new_members.empty() || after.cold_read.value || after.cold_total.value);
   entry.time = change_between(before.time, after.time, time_tolerance);
   const double launches = per_launch ? 1 : static_cast<double>(std::max(entry.before.launches, entry.after.launches));
   entry.live_read = live_change(before.live_read, after.live_read, launches * l2_bytes);
   entry.live_write = live_change(before.live_write, after.live_write, launches * l2_bytes);
   entry.read = entry.cold ? change_between(before.cold_read, after.cold_read, byte_tolerance) : entry.live_read;
   entry.write = entry.cold ? change_between(before.cold_write, after.cold_write, byte_tolerance) : entry.live_write;
+  entry.total = total_change(entry, before, after, launches * l2_bytes);
+  const bool is_by_total = needs_total(entry.read, entry.write, entry.total);
   if (entry.cold) {
     add_causes(entry.read, before.read_causes, after.read_causes);
     add_causes(entry.write, before.write_causes, after.write_causes);
   }
   const double old_weight = per_launch ? static_cast<double>(entry.before.launches) : 1;
   const double new_weight = per_launch ? static_cast<double>(entry.after.launches) : 1;
-  for (const Change* change : {&entry.read, &entry.write}) {
+  for (const Change* change : is_by_total ? std::vector{&entry.total} : std::vector{&entry.read, &entry.write}) {
     if (!change->comparable() && !old_members.empty() && !new_members.empty()) continue;
     entry.bytes_moved +=
         std::abs(new_weight * change->after.value.value_or(0) - old_weight * change->before.value.value_or(0));
   }
   // Live bytes beside cold ones depend on the neighbouring launches, so they do not decide.
   const bool changed = entry.time.significant() || entry.read.significant() || entry.write.significant() ||
-                       entry.before.launches != entry.after.launches;
+                       (is_by_total && entry.total.significant()) || entry.before.launches != entry.after.launches;
   entry.outcome = changed ? Outcome::changed : Outcome::unchanged;
   if (old_members.empty()) entry.outcome = Outcome::added;
   if (new_members.empty()) entry.outcome = Outcome::removed;
@@ -244,6 +260,10 @@ Comparison compare_reports(const Report& old_report, const Report& new_report, c
   comparison.write = change_between(with_noise(before.dram_write, 0), with_noise(after.dram_write, 0), byte_tolerance);
   narrow_noise(comparison.read, old_report, new_report, &KernelReport::total_read);
   narrow_noise(comparison.write, old_report, new_report, &KernelReport::total_write);
+  comparison.total =
+      change_between(with_noise(before.dram_total(), 0), with_noise(after.dram_total(), 0), byte_tolerance);
+  if (comparison.read.comparable() && comparison.write.comparable())
+    comparison.total.noise = comparison.read.noise + comparison.write.noise;
   const double l2_bytes = std::max(largest_l2(old_report), largest_l2(new_report));
   if (options.by_nvtx) {
     comparison.entries = compare_ranges(old_report, new_report, l2_bytes);

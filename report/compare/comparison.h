@@ -23,6 +23,14 @@ struct Change {
   bool significant() const { return delta() > noise || delta() < -noise; }
 };
 
+// The total of reads and writes says nothing new where both of them are compared.
+inline bool needs_total(const Change& read, const Change& write, const Change& total) {
+  const auto lacks_part = [&](Figure Change::*side) {
+    return (total.*side).value && !((read.*side).value && (write.*side).value);
+  };
+  return lacks_part(&Change::before) || lacks_part(&Change::after);
+}
+
 enum class Outcome { changed, added, removed, unchanged };
 const char* to_string(Outcome outcome);
 
@@ -43,6 +51,7 @@ struct ComparedEntry {
   Change time;
   Change read;
   Change write;
+  Change total;  // has deferred writes only if both runs know them
   Change live_read;
   Change live_write;
   double bytes_moved = 0;  // the change in reads and writes over all launches, for ranking
@@ -55,6 +64,7 @@ struct Comparison {
   Change time;                        // totals over the run
   Change read;
   Change write;
+  Change total;
   std::vector<ComparedEntry> entries;  // the largest change first; unchanged ones last
 };
 

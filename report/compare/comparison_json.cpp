@@ -43,6 +43,7 @@ Json entry_json(const ComparedEntry& entry) {
   json["time_ns"] = change_json(entry.time);
   json["dram_read"] = change_json(entry.read);
   json["dram_write"] = change_json(entry.write);
+  json["dram_total"] = change_json(entry.total);
   json["live_dram_read"] = change_json(entry.live_read);
   json["live_dram_write"] = change_json(entry.live_write);
   return json;
@@ -58,6 +59,7 @@ Json comparison_json(const Comparison& comparison) {
   json["total"]["time_ns"] = change_json(comparison.time);
   json["total"]["dram_read"] = change_json(comparison.read);
   json["total"]["dram_write"] = change_json(comparison.write);
+  json["total"]["dram_total"] = change_json(comparison.total);
   json["kernels"] = array_of(comparison.entries, entry_json);
   return json;
 }

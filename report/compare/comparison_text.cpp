@@ -57,6 +57,8 @@ void write_entry(const ComparedEntry& entry, std::ostream& out, const TextStyle&
   add_change(table, "time", entry.time, format_duration);
   add_change(table, entry.cold ? "cold DRAM read" : "live DRAM read", entry.read, format_bytes);
   add_change(table, entry.cold ? "cold DRAM write + deferred" : "live DRAM write", entry.write, format_bytes);
+  if (needs_total(entry.read, entry.write, entry.total))
+    add_change(table, entry.cold ? "cold DRAM total" : "live DRAM total", entry.total, format_bytes);
   if (entry.cold && entry.live_read.significant()) add_change(table, "live DRAM read", entry.live_read, format_bytes);
   if (entry.cold && entry.live_write.significant())
     add_change(table, "live DRAM write", entry.live_write, format_bytes);
@@ -72,13 +74,15 @@ void render_comparison_text(const Comparison& comparison, std::ostream& out, con
   add_change(totals, "kernel time", comparison.time, format_duration);
   add_change(totals, "DRAM read", comparison.read, format_bytes);
   add_change(totals, "DRAM write", comparison.write, format_bytes);
+  if (needs_total(comparison.read, comparison.write, comparison.total))
+    add_change(totals, "DRAM total", comparison.total, format_bytes);
   out << totals.render(2, style);
 
   std::map<Outcome, size_t> counts;
   size_t without_bytes = 0;
   for (const ComparedEntry& entry : comparison.entries) {
     ++counts[entry.outcome];
-    if (!entry.matched_by.empty() && !(entry.read.comparable() && entry.write.comparable())) ++without_bytes;
+    if (!entry.matched_by.empty() && !entry.total.comparable()) ++without_bytes;
     if (entry.outcome != Outcome::unchanged) write_entry(entry, out, style);
   }
   out << fmt::format("\n{} changed, {} added, {} removed, {} within noise.\n", counts[Outcome::changed],

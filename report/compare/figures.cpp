@@ -36,6 +36,10 @@ Figure cold_written(const KernelReport& kernel) {
                          {kernel.ledger.read_line(Cause::ecc_fill)});
 }
 
+Figure cold_total(const KernelReport& kernel) {
+  return kernel.deferred_write.value ? both_ways(cold_read(kernel), cold_written(kernel)) : kernel.cold.dram_total();
+}
+
 Traffic undisturbed_live(const KernelReport& kernel) {
   const Traffic& live = kernel.live;
   // The other caveats come with estimates, which are marked as such.
@@ -44,7 +48,8 @@ Traffic undisturbed_live(const KernelReport& kernel) {
 }
 
 Traffic whole_totals(const Report& report) {
-  if (report.totals_omit.empty()) return {report.total_read, report.total_write};
+  if (report.totals_omit.empty())
+    return {.dram_read = report.total_read, .dram_write = report.total_write, .dram_unsplit = report.total_unsplit};
   const Figure unknown{.missing = "the total leaves out " + report.totals_omit + "; --mode live counts them all"};
   return {unknown, unknown};
 }

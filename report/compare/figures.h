@@ -13,6 +13,9 @@ Figure add_weighted(const Figure& total, const Figure& term, double weight = 1);
 Figure cold_read(const KernelReport& kernel);
 Figure cold_written(const KernelReport& kernel);
 
+// Both together. An import has no drain, so without one this is what moved during the kernel.
+Figure cold_total(const KernelReport& kernel);
+
 // Its live bytes, which are absent if a study disturbed every counted launch.
 Traffic undisturbed_live(const KernelReport& kernel);
 

@@ -34,7 +34,7 @@ std::optional<Finding> rules::shared_gpu(const Report& report) {
         fmt::format("Ranks {} all ran on one GPU of {}, while the job left idle {} more that they could see.",
                     format_rank_list({use.ranks.begin(), use.ranks.end()}), use.host, use.visible.size()),
         "Call cudaSetDevice with the rank's number on its host, or have the launcher give each rank its own GPU.", true,
-        report.total_read.value.value_or(0) + report.total_write.value.value_or(0)};
+        report.total_bytes()};
   }
   return std::nullopt;
 }

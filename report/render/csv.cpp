@@ -78,6 +78,9 @@ Row row_of(const KernelReport& kernel, const std::string& short_name) {
   row.add("call_site", text_cell(kernel.call_site));
   row.add("gpu", text_cell(kernel.gpu));
   row.add("total_write_by_others", number_cell(kernel.total_write_by_others));
+  row.add_figure("total_dram", kernel.total_dram());
+  row.add_figure("live_dram_total", kernel.live.dram_total());
+  row.add_figure("cold_dram_total", kernel.cold.dram_total());
   return row;
 }
 

@@ -55,6 +55,7 @@ Json row_json(const KernelReport& kernel, const Json& detail, bool is_job) {
   row["shape"] = launch_label(kernel);
   put_figure(row, "total_read", kernel.total_read);
   put_figure(row, "total_write", kernel.total_write);
+  put_figure(row, "total_dram", kernel.total_dram());
   put_figure(row, "peak_fraction", kernel.throughput.peak_fraction);
   put_figure(row, "flops_per_second", kernel.throughput.flops_per_second);
   put_figure(row, "bytes_per_flop", kernel.throughput.bytes_per_flop);

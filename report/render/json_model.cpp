@@ -28,6 +28,7 @@ Json traffic_json(const Traffic& traffic) {
   Json json;
   put_figure(json, "dram_read", traffic.dram_read);
   put_figure(json, "dram_write", traffic.dram_write);
+  put_figure(json, "dram_total", traffic.dram_total());
   if (traffic.read_spread.samples != 0) json["read_spread"] = spread_json(traffic.read_spread);
   if (traffic.write_spread.samples != 0) json["write_spread"] = spread_json(traffic.write_spread);
   json["caveat"] = traffic.caveat;
@@ -269,6 +270,7 @@ Json kernel_json(const KernelReport& kernel, const std::string& short_name) {
   json["max_ns"] = kernel.max_ns;
   put_figure(json, "total_read", kernel.total_read);
   put_figure(json, "total_write", kernel.total_write);
+  put_figure(json, "total_dram", kernel.total_dram());
   put_known(json, "total_write_by_others", kernel.total_write_by_others);
   json["live"] = traffic_json(kernel.live);
   json["cold"] = traffic_json(kernel.cold);
@@ -300,6 +302,7 @@ Json run_json(const Report& report) {
   json["findings"] = array_of(report.findings, finding_json);
   put_figure(json, "total_read", report.total_read);
   put_figure(json, "total_write", report.total_write);
+  put_figure(json, "total_dram", report.total_dram());
   put_known(json, "total_write_by_others", report.total_write_by_others);
   if (!report.totals_omit.empty()) json["totals_omit"] = report.totals_omit;
   put_figure(json, "background_bytes_per_second", report.background_bytes_per_second);

@@ -128,8 +128,9 @@ class TextReport {
   }
 
   void write_traffic(const KernelReport& kernel) {
-    TextTable table("lrrr");
-    table.add({"a launch", "DRAM read", "DRAM write", "deferred write"}, Ink::dim);
+    const bool has_unsplit = kernel.cold.dram_unsplit.value || kernel.live.dram_unsplit.value;
+    TextTable table("lrrrr");
+    table.add({"a launch", "DRAM read", "DRAM write", "deferred write", has_unsplit ? "DRAM total" : ""}, Ink::dim);
     std::vector<std::pair<std::string, std::string>> notes;
     const auto note = [&](const std::string& subject, const std::string& text) {
       if (text.empty()) return;
@@ -142,11 +143,12 @@ class TextReport {
     for (const auto& [name, traffic] :
          {std::pair{"cold", &kernel.cold}, {"warm", &kernel.warm}, {"live", &kernel.live}}) {
       table.add({term(name), bytes_text(traffic->dram_read), bytes_text(traffic->dram_write),
-                 traffic == &kernel.cold ? bytes_text(kernel.deferred_write) : ""});
+                 traffic == &kernel.cold ? bytes_text(kernel.deferred_write) : "",
+                 has_unsplit ? bytes_text(traffic->dram_total()) : ""});
       const auto& [read, write] = std::tie(traffic->dram_read, traffic->dram_write);
       const char* part = read.value ? " write" : write.value ? " read" : "";
       if (!read.value || !write.value) note(fmt::format("{}{}", name, part), (read.value ? write : read).missing);
-      if (read.value || write.value) note(name, traffic->caveat);
+      if (read.value || write.value || traffic->dram_unsplit.value) note(name, traffic->caveat);
     }
     m_out << '\n';
     print(table);

@@ -33,14 +33,17 @@ std::string finding_text(const Finding& finding, const std::string& where, const
 
 std::string totals_table(const char* heading, const std::vector<KernelReport>& entries,
                          const std::vector<std::string>& labels, size_t most, const TextStyle& style) {
-  constexpr size_t figures_width = 50;
-  TextTable table("lrrrr");
-  table.add({heading, "launches", "time", "DRAM read", "DRAM write"}, Ink::dim);
+  const bool has_unsplit =
+      std::ranges::any_of(entries, [](const KernelReport& entry) { return entry.total_unsplit.value.has_value(); });
+  const size_t figures_width = has_unsplit ? 62 : 50;
+  TextTable table("lrrrrr");
+  table.add({heading, "launches", "time", "DRAM read", "DRAM write", has_unsplit ? "DRAM total" : ""}, Ink::dim);
   for (size_t i = 0; i < std::min(most, entries.size()); ++i) {
     const KernelReport& entry = entries[i];
-    table.add({elide(labels[i], std::max<size_t>(style.width - figures_width, 20)), format_count(entry.launches),
-               entry.total_ns > 0 ? format_duration(entry.total_ns) : "-", bytes_text(entry.total_read),
-               bytes_text(entry.total_write)});
+    table.add({elide(labels[i], std::max(style.width, figures_width + 20) - figures_width),
+               format_count(entry.launches), entry.total_ns > 0 ? format_duration(entry.total_ns) : "-",
+               bytes_text(entry.total_read), bytes_text(entry.total_write),
+               has_unsplit ? bytes_text(entry.total_dram()) : ""});
   }
   std::string text = table.render(2, style);
   if (entries.size() > most)

@@ -39,7 +39,7 @@ onPage("grouping shares a kernel's bytes among its NVTX ranges", "many", async (
   // 10 launches read 345 MB in all, and 6 of them are in "backward".
   assert.match(await squeezed(rows.nth(0)), /backward/);
   assert.match(await squeezed(rows.nth(1)), /step<1> 6 60.0 µs 207 MB/);
-  assert.equal(await rows.nth(1).locator(".basis.estimated").count(), 2);
+  assert.equal(await rows.nth(1).locator(".basis.estimated").count(), 3);
   await page.getByRole("button", { name: /backward/ }).press("Enter");
   assert.equal(await rows.count(), 3);
   await page.keyboard.press("Enter");
@@ -171,6 +171,14 @@ onPage("a kernel without figures shows no zeros", "unmeasured", async (page) => 
   await assertTidy(page);
   await visit(page, "#/kernel/0");
   await assertTidy(page);
+  assert.doesNotMatch(await squeezed(page.locator("main")), /\b0 B/);
+});
+
+onPage("a total without reads and writes is shown, and they are not", "total", async (page) => {
+  assert.match(await squeezed(cardOf(page, "DRAM bytes of the run")), /Read – Written – Total 70.0 MB/);
+  assert.match(await squeezed(cardOf(page, "Kernels").locator("tbody")), /^sum 10 – – – 70.0 MB/);
+  await visit(page, "#/kernel/0");
+  assert.match(await squeezed(page.locator("main")), /DRAM total 70.0 MB.*Cold 7.00 MB in all: only reads and writes/);
   assert.doesNotMatch(await squeezed(page.locator("main")), /\b0 B/);
 });
 

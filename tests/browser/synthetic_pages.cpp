@@ -56,12 +56,30 @@ report::Report unlike_gpus() {
   return run;
 }
 
+// One kernel of which only the total is known: 7 MB in each of 10 cold launches.
+report::Report only_total() {
+  const report::Figure unknown = report::synthetic::unknown("only reads and writes together were counted");
+  report::Report run =
+      report::synthetic::report({{.name = "sum",
+                                  .launches = 10,
+                                  .cold = {.dram_read = unknown, .dram_write = unknown, .dram_unsplit = {7e6}},
+                                  .total_read = unknown,
+                                  .total_write = unknown,
+                                  .total_unsplit = {70e6}}});
+  run.total_read = run.total_write = unknown;
+  run.total_unsplit = {70e6};
+  run.clients.clear();
+  run.timeline.clear();
+  return run;
+}
+
 void write_pages(const std::filesystem::path& folder) {
   const std::pair<const char*, report::Report> reports[] = {
       {"hostile", report::synthetic::hostile_report()},
       {"many", many_kernels(70, 1)},
       {"job", broken_job()},
       {"unlike", unlike_gpus()},
+      {"total", only_total()},
       {"unmeasured", report::Report{.kernels = {{.name = "bare()"}}}},
       {"empty", report::Report{}}};
   for (const auto& entry : reports) {

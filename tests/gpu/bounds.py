@@ -87,6 +87,11 @@ def parts_of_entry(entry: Json) -> Iterator[str]:
         yield from equal("ranges' launches", summed(entry["nvtx"], "launches"), entry["launches"])
 
 
+def totals_of(figures: Json, read: str, write: str, total: str) -> Iterator[str]:
+    if read in figures and write in figures:
+        yield from equal(total, figures[read] + figures[write], figures.get(total, math.inf))
+
+
 def views_of_run(report: Json) -> Iterator[str]:
     entries = report["kernels"] + report["transfers"]
     graphs, nodes = defaultdict(list), defaultdict(list)
@@ -95,6 +100,9 @@ def views_of_run(report: Json) -> Iterator[str]:
             graphs[entry["name"], entry["gpu_model"]].append(entry)
         nodes[entry["graph"], entry["gpu_model"]].append(entry)
     outermost = [entry for entry in entries if (entry["graph"], entry["gpu_model"]) not in graphs]
+    yield from totals_of(report, "total_read", "total_write", "total_dram")
+    if not {"total_read", "total_write"} <= report.keys():
+        yield from equal("entries' totals", summed(outermost, "total_dram"), report.get("total_dram"))
     for side, outside in zip(SIDES, ("read_outside_timeline", "written_outside_timeline")):
         name = f"total_{side}"
         for graph, wholes in graphs.items():
@@ -116,6 +124,9 @@ def broken_bounds(report: Json) -> list[str]:
     for entry in report["kernels"] + report["transfers"]:
         gpu = report["gpu_models"][entry["gpu_model"]]
         problems = [*beyond_peak(entry, gpu), *parts_of_entry(entry)]
+        problems += totals_of(entry, "total_read", "total_write", "total_dram")
+        for state in ("cold", "warm", "live"):
+            problems += totals_of(entry[state], "dram_read", "dram_write", "dram_total")
         if "l2_bytes" in gpu:
             problems += beyond_l2(entry, gpu["l2_bytes"])
         broken += [f"{entry['short_name']}: {problem}" for problem in problems]

@@ -40,6 +40,19 @@ function stateCell(traffic, direction, most) {
   );
 }
 
+/** @param {Traffic} traffic Without reads or writes. */
+function unsplitCell(traffic) {
+  const reason = prose(traffic.missing.dram_read ?? "");
+  return traffic.dram_total === undefined
+    ? h("td", { colspan: 2, class: "quiet" }, "Not known: ", reason)
+    : h(
+        "td",
+        { colspan: 2 },
+        h("strong", {}, figure(traffic, "dram_total")),
+        h("span", { class: "quiet" }, " in all: ", reason),
+      );
+}
+
 /** @param {Kernel} kernel */
 export function cacheStatesCard(kernel) {
   const all = cacheStates.map((state) => kernel[state]);
@@ -55,7 +68,7 @@ export function cacheStatesCard(kernel) {
     const traffic = kernel[state];
     const unknown = traffic.dram_read === undefined && traffic.dram_write === undefined;
     const cells = unknown
-      ? h("td", { colspan: 2, class: "quiet" }, "Not known: ", prose(traffic.missing.dram_read ?? ""))
+      ? unsplitCell(traffic)
       : [stateCell(traffic, "read", most), stateCell(traffic, "write", most)];
     return h("tr", {}, h("th", { scope: "row" }, term(state)), cells);
   });

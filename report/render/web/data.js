@@ -51,6 +51,14 @@ export function isTransfer(entry) {
 }
 
 /**
+ * Whether its reads and writes are known only together.
+ * @param {Figures<"total_read" | "total_write" | "total_dram">} totals
+ */
+export function isUnsplit(totals) {
+  return totals.total_dram !== undefined && (totals.total_read === undefined || totals.total_write === undefined);
+}
+
+/**
  * @template Item
  * @param {Item[]} items
  * @param {(item: Item) => string} keyOf

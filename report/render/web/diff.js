@@ -90,6 +90,7 @@ function diffCard(entry) {
       changeStat("Time", entry.time_ns, sides, formatDuration),
       changeStat("DRAM read", entry.dram_read, sides),
       changeStat("DRAM written", entry.dram_write, sides),
+      changeStat("DRAM total", entry.dram_total, sides),
     ),
     sideBySide(causesOf(entry.dram_read, "read"), causesOf(entry.dram_write, "write")),
     liveChanged &&
@@ -151,6 +152,7 @@ export function diffView(diff) {
         changeStat("Kernel time", total.time_ns, bothSides, formatDuration),
         changeStat("DRAM read", total.dram_read, bothSides),
         changeStat("DRAM written", total.dram_write, bothSides),
+        changeStat("DRAM total", total.dram_total, bothSides),
       ),
     ),
     h("div", { class: "controls" }, search.element, unchanged.element),

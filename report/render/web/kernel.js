@@ -1,7 +1,7 @@
 // One kernel's page.
 import { cacheStatesCard } from "./cache_states.js";
 import { clientBars } from "./clients.js";
-import { isTransfer, loadKernel } from "./data.js";
+import { isTransfer, isUnsplit, loadKernel } from "./data.js";
 import { card, emptyNote, footnote, h, notice, prose, sideBySide, stat } from "./dom.js";
 import { findingItem } from "./findings.js";
 import { formatBytes, formatCount, formatDuration, signed } from "./format.js";
@@ -61,6 +61,7 @@ function kernelHeading(kernel, row) {
       stat("Time", amount(mean, "measured", formatDuration), "a launch"),
       stat("DRAM read", figure(kernel, "total_read"), "all launches"),
       stat("DRAM written", figure(kernel, "total_write"), "all launches"),
+      isUnsplit(kernel) && stat("DRAM total", figure(kernel, "total_dram"), "all launches"),
     ),
   );
 }

@@ -1,6 +1,6 @@
 // The run's kernels, or its copies and memsets, as a table.
-import { groupBy, largest } from "./data.js";
-import { bar, h, track } from "./dom.js";
+import { groupBy, isUnsplit, largest } from "./data.js";
+import { bar, gauge, h } from "./dom.js";
 import { counted, formatBytes, formatCount, formatDuration, formatPercent } from "./format.js";
 import { checkBox, searchBox, Table } from "./table.js";
 import { amount, figure, termLabel, termMeaning } from "./terms.js";
@@ -32,8 +32,8 @@ export function entryLink(row) {
 /** @param {Row} row */
 function totalBytes(row) {
   return row.total_read === undefined && row.total_write === undefined
-    ? undefined
-    : (row.total_read ?? 0) + (row.total_write ?? 0);
+    ? row.total_dram
+    : (row.total_dram ?? (row.total_read ?? 0) + (row.total_write ?? 0));
 }
 
 /** @param {Row} row */
@@ -55,7 +55,10 @@ export function entryColumns(title, rows) {
   /** @param {Row} row */
   const share = (row) => {
     const read = (row.total_read ?? 0) / most;
-    return track(bar("read", 0, read), bar("write", read, read + (row.total_write ?? 0) / most));
+    const bars = isUnsplit(row)
+      ? bar("rest", 0, (row.total_dram ?? 0) / most)
+      : [bar("read", 0, read), bar("write", read, read + (row.total_write ?? 0) / most)];
+    return gauge(figure(row, "total_dram"), bars);
   };
   return [
     { title, key: (row) => row.short_name.toLowerCase(), cell: (row) => [entryLink(row), findingTags(row)] },
@@ -92,7 +95,7 @@ export function entryColumns(title, rows) {
       title: "Total",
       tip: "Reads (blue) and writes (orange) together.",
       numeric: true,
-      optional: true,
+      optional: !rows.some(isUnsplit),
       key: totalBytes,
       cell: share,
     },
@@ -115,7 +118,7 @@ export function entryColumns(title, rows) {
  */
 function partOf(row, share) {
   const part = { ...row, basis: { ...row.basis }, launches: share.launches, total_ns: share.total_ns, nvtx: [share] };
-  for (const name of /** @type {const} */ (["total_read", "total_write"])) {
+  for (const name of /** @type {const} */ (["total_read", "total_write", "total_dram"])) {
     const total = row[name];
     if (total === undefined || share.launches === row.launches) continue;
     part[name] = (total * share.launches) / row.launches;

@@ -1,6 +1,6 @@
 // The first page: what matters most, then every kernel.
 import { clientBars } from "./clients.js";
-import { isTransfer } from "./data.js";
+import { isTransfer, isUnsplit } from "./data.js";
 import { card, emptyNote, footnote, h, notice, prose, sideBySide, stat } from "./dom.js";
 import { topFindings } from "./findings.js";
 import { counted, formatRanges } from "./format.js";
@@ -45,10 +45,17 @@ function totalsCard(run) {
   return card(
     [term("DRAM"), " bytes of the run"],
     null,
-    h("div", { class: "stats" }, stat("Read", figure(run, "total_read")), stat("Written", figure(run, "total_write"))),
+    h(
+      "div",
+      { class: "stats" },
+      stat("Read", figure(run, "total_read")),
+      stat("Written", figure(run, "total_write")),
+      stat("Total", figure(run, "total_dram")),
+    ),
     run.clients.length > 0
       ? clientBars(run.clients)
-      : run.total_read === undefined && emptyNote("Not known: ", prose(run.missing.total_read ?? "")),
+      : run.total_read === undefined &&
+          emptyNote(isUnsplit(run) ? "Reads are not known: " : "Not known: ", prose(run.missing.total_read ?? "")),
   );
 }
 

@@ -15,7 +15,7 @@ interface Spread {
   low: number;
   high: number;
 }
-type Traffic = Figures<"dram_read" | "dram_write" | "dram_write_deferred"> & {
+type Traffic = Figures<"dram_read" | "dram_write" | "dram_total" | "dram_write_deferred"> & {
   read_spread?: Spread;
   write_spread?: Spread;
   caveat: string;
@@ -96,7 +96,7 @@ interface Entry {
 }
 
 type Row = Entry &
-  Figures<"total_read" | "total_write" | "peak_fraction" | "flops_per_second" | "bytes_per_flop"> & {
+  Figures<"total_read" | "total_write" | "total_dram" | "peak_fraction" | "flops_per_second" | "bytes_per_flop"> & {
     shape: string;
     /** Empty unless the run has several models of GPU. */
     gpu: string;
@@ -114,7 +114,7 @@ type Row = Entry &
   };
 
 type Kernel = Entry &
-  Figures<"total_read" | "total_write"> & {
+  Figures<"total_read" | "total_write" | "total_dram"> & {
     grid: number[];
     block: number[];
     shared_bytes: number;
@@ -197,7 +197,12 @@ interface TimelinePoint {
 }
 
 type Run = Figures<
-  "total_read" | "total_write" | "background_bytes_per_second" | "peak_bytes_per_second" | "peak_flops_per_second"
+  | "total_read"
+  | "total_write"
+  | "total_dram"
+  | "background_bytes_per_second"
+  | "peak_bytes_per_second"
+  | "peak_flops_per_second"
 > & {
   tool_version: string;
   complete: boolean;
@@ -233,6 +238,7 @@ interface DiffEntry {
   time_ns: Change;
   dram_read: Change;
   dram_write: Change;
+  dram_total: Change;
   live_dram_read: Change;
   live_dram_write: Change;
 }
@@ -240,7 +246,7 @@ interface Diff {
   old: string;
   new: string;
   warnings: string[];
-  total: { time_ns: Change; dram_read: Change; dram_write: Change };
+  total: { time_ns: Change; dram_read: Change; dram_write: Change; dram_total: Change };
   kernels: DiffEntry[];
 }
 

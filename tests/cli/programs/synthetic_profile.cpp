@@ -1,9 +1,9 @@
 // synthetic_profile FILE < PLAN: writes the profile of a made-up run, so that tests know every figure by arithmetic.
 //
-// PLAN is JSON: {kernels: [{name, loaded, stored, stride, launches, ns, grid, nvtx, studied}], command, rank,
-// world_size, complete, start_unix_ns, single_launches, jitter}. A kernel loads `loaded` bytes and reads `stride` times
-// as many from DRAM. What it stores reaches DRAM in the drain, or in a live launch. Each reading is off by at most
-// `jitter` of it.
+// PLAN is JSON: {kernels: [{name, loaded, stored, stride, launches, ns, grid, nvtx, studied, only_total}], command,
+// rank, world_size, complete, start_unix_ns, single_launches, jitter}. A kernel loads `loaded` bytes and reads `stride`
+// times as many from DRAM. What it stores reaches DRAM in the drain, or in a live launch. Each reading is off by at
+// most `jitter` of it. With `only_total`, "cold" or "live", it has that one figure, as an imported file may.
 #include <algorithm>
 #include <chrono>
 #include <cmath>
@@ -170,6 +170,10 @@ class Builder {
                                  .min_ns = kernel.ns,
                                  .max_ns = kernel.ns});
     m_profile.process.duration_ns += launches * kernel.ns;
+    if (plan.contains("only_total")) {
+      return measure(observe(shape, Method::imported), plan.at("only_total") == "cold" ? Role::cold : Role::live,
+                     {{dram_total, kernel.read + kernel.stored}}, launches);
+    }
     measure(observe(shape, Method::live), Role::live, one_pass(kernel, kernel.read, kernel.stored),
             std::min<size_t>(launches, Series::max_samples));
     if (studied) study(shape, kernel);
