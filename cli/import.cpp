@@ -44,7 +44,7 @@ Profile read_file(const ImportRequest& request) {
     options.decimal_mark = request.decimal == "comma" ? report::DecimalMark::comma : report::DecimalMark::point;
   if (!request.cache_control.empty()) options.flushed = request.cache_control == "all";
   try {
-    return report::import_profile(report::read_input(request.file), options);
+    return report::import_file(request.file, options);
   } catch (const report::InputError& error) {
     throw report::InputError(
         fmt::format("{}: {}", request.file == "-" ? "standard input" : request.file, error.what()));
@@ -103,7 +103,7 @@ fs::path store(Profile profile, const ImportRequest& request) {
   return file;
 }
 
-void import_file(const ImportRequest& request) {
+void import_and_report(const ImportRequest& request) {
   refuse_to_overwrite(fs::path(request.output) / "report.html", {request.file});
   Profile profile = read_file(request);
   for (const std::string& text : request.expected_reads) {
@@ -123,7 +123,7 @@ void import_file(const ImportRequest& request) {
 void add_import_command(CLI::App& app) {
   const auto request = std::make_shared<ImportRequest>();
   CLI::App* command = app.add_subcommand("import", "Explain the output of ncu or nvprof");
-  command->add_option("file", request->file, "ncu's CSV, or nvprof's metrics; - is standard input")
+  command->add_option("file", request->file, "ncu's text, CSV or report, or nvprof's metrics; - is standard input")
       ->required()
       ->type_name("FILE");
   command->add_option("-o,--output", request->output, "The output folder; " + request->output + " by default")
@@ -141,7 +141,7 @@ void add_import_command(CLI::App& app) {
   command->add_option("--decimal", request->decimal, "The decimal mark, if the file's numbers do not show it")
       ->check(CLI::IsMember({"point", "comma"}));
   command->add_flag("-q,--quiet", request->quiet, "Print no summary");
-  command->callback([request] { import_file(*request); });
+  command->callback([request] { import_and_report(*request); });
 }
 
 }  // namespace dramlens::cli

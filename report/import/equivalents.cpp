@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 #include "profile/counters.h"
 #include "profile/legacy_metrics.h"
 
@@ -41,17 +43,23 @@ void rename_nvprof_metrics(Record& record, int compute_major) {
 
 void add_dram_bytes(Record& record, const Counter& bytes, std::string_view direction) {
   set_if_absent(record, bytes, record.find(bytes.other_name));
-  auto sectors = record.find(fmt::format("dram__sectors_{}.sum", direction));
-  if (!sectors) sectors = record.find(fmt::format("dram__sectors_op_{}.sum", direction));
+  auto sectors = record.find(fmt::format("dram__sectors{}.sum", direction));
+  if (!sectors) sectors = record.find(fmt::format("dram__sectors_op{}.sum", direction));
   const auto printed = record.find(bytes.name);
   if (sectors && (!printed || printed->rounded))
     record.metrics[std::string(bytes.name)] = sectors->times(counter::sector);
 
   // Bytes, time and rate: any two give the third.
-  const auto rate = record.find(fmt::format("{}.per_second", bytes.name));
+  auto rate = record.find(fmt::format("{}.per_second", bytes.name));
+  if (!rate) rate = record.find(fmt::format("{}.per_second", bytes.other_name));
   const auto duration = record.find(counter::duration.name);
   const auto total = record.find(bytes.name);
-  if (rate && duration) set_if_absent(record, bytes, rate->times(duration->mean / 1e9));
+  if (rate && duration) {
+    const auto moved = [&](double Reading::*which) { return std::round((*rate).*which * (*duration).*which / 1e9); };
+    set_if_absent(record, bytes,
+                  Reading{moved(&Reading::mean), moved(&Reading::low), moved(&Reading::high),
+                          rate->rounded || duration->rounded});
+  }
   if (rate && total && rate->mean >= 1 && total->mean > 0) {
     const double nanoseconds = total->mean / rate->mean * 1e9;
     set_if_absent(record, counter::duration, Reading{nanoseconds, nanoseconds, nanoseconds});
@@ -82,8 +90,12 @@ void add_from_parts(Record& record, const Counter& total, std::string_view first
 
 void add_equivalents(Record& record, int compute_major) {
   if (record.source == Source::nvprof) rename_nvprof_metrics(record, compute_major);
-  add_dram_bytes(record, counter::dram_read, "read");
-  add_dram_bytes(record, counter::dram_write, "write");
+  add_dram_bytes(record, counter::dram_read, "_read");
+  add_dram_bytes(record, counter::dram_write, "_write");
+  add_dram_bytes(record, counter::dram_total, "");
+  if (record.find(counter::dram_read.name) && record.find(counter::dram_write.name)) {
+    record.metrics.erase(std::string(counter::dram_total.name));
+  }
 
   for (const Counter& total : {counter::l1_loads, counter::l1_stores, counter::l2_reads, counter::l2_writes}) {
     add_from_parts(record, total, "lookup_hit", "lookup_miss");

@@ -16,6 +16,7 @@ struct RunFacts {
   std::string command;
   int64_t pid = 0;
   bool uncontrolled_caches = false;
+  std::string error;  // the first that it reported
 };
 
 // Every format's reader sees every line, and skips those that are not its own.

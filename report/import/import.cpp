@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/import/format.h"
 #include "report/import/input_text.h"
+#include "report/import/ncu/ncu_report.h"
 #include "report/import/profile_builder.h"
 
 namespace dramlens::report {
@@ -26,15 +27,19 @@ const char* why_nothing_was_found(std::string_view text, bool has_header) {
   if (mentions("No kernels were profiled") || mentions("No events/metrics were profiled")) {
     return "the profiler says that it profiled no kernel";
   }
+  if (mentions("nvbandwidth") || mentions("GPU(column)") || mentions("P2P=") || mentions("CPU Affinity")) {
+    return "this describes the links between GPUs, and no kernel. `dramlens doctor FILE` reads the output of "
+           "nvbandwidth, p2pBandwidthLatencyTest and `nvidia-smi topo -m`";
+  }
   if (has_header) return "the table has a header but no rows";
   for (const Format* format : all_formats()) {
     if (const char* problem = format->diagnose(text)) return problem;
   }
   if (mentions("NVPROF is profiling") || mentions("==PROF==")) {
     return "the file has the profiler's messages but no table with a kernel's name and its metrics. ncu prints its "
-           "table to stdout, given --csv; nvprof prints to stderr";
+           "table to stdout; nvprof prints to stderr";
   }
-  return "found no table with a kernel's name and its metrics, as `ncu --csv` and `nvprof --metrics` print";
+  return "found no table with a kernel's name and its metrics, as `ncu` and `nvprof --metrics` print";
 }
 
 Profile read_tables(std::string_view text, NumberReader& numbers, std::optional<bool> flushed) {
@@ -53,8 +58,10 @@ Profile read_tables(std::string_view text, NumberReader& numbers, std::optional<
     }
   }
   for (const auto& reader : readers) reader->finish(sink);
+  const std::string error = facts.error.empty() ? "" : "The profiler reported an error: " + excerpt(facts.error);
   if (builder.empty()) {
-    throw InputError(why_nothing_was_found(text, std::ranges::any_of(readers, &FormatReader::has_seen_header)));
+    const std::string why = why_nothing_was_found(text, std::ranges::any_of(readers, &FormatReader::has_seen_header));
+    throw InputError(error.empty() ? why : why + ". " + error);
   }
 
   Profile profile = std::move(builder).finish(flushed.value_or(!facts.uncontrolled_caches));
@@ -62,10 +69,17 @@ Profile read_tables(std::string_view text, NumberReader& numbers, std::optional<
     profile.process.command = facts.command;
     profile.process.pid = facts.pid;
   }
+  if (!error.empty()) profile.notices.push_back({"import-error", error + ". Launches that failed have no figures."});
   return profile;
 }
 
 }  // namespace
+
+Profile import_file(const std::filesystem::path& file, const ImportOptions& options) {
+  std::optional<ConvertedReport> report = convert_ncu_report(file);
+  if (!report) return import_profile(read_input(file), options);
+  return import_profile(std::move(report->csv), {DecimalMark::point, options.flushed.value_or(report->flushed)});
+}
 
 Profile import_profile(std::string bytes, const ImportOptions& options) {
   const std::string text = decode_text(std::move(bytes));

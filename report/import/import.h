@@ -1,6 +1,7 @@
 // The output of ncu or nvprof as a Profile. docs/import.md lists the forms that are read.
 #pragma once
 
+#include <filesystem>
 #include <optional>
 #include <string>
 
@@ -16,5 +17,8 @@ struct ImportOptions {
 
 // `bytes` are the file's, in any encoding. Throws InputError.
 Profile import_profile(std::string bytes, const ImportOptions& options = {});
+
+// The same for a file, which may also be ncu's binary report, or "-" for standard input.
+Profile import_file(const std::filesystem::path& file, const ImportOptions& options = {});
 
 }  // namespace dramlens::report

@@ -12,6 +12,8 @@
 #include <optional>
 #include <span>
 
+#include "base/text.h"
+
 namespace dramlens::report {
 namespace {
 
@@ -21,7 +23,7 @@ constexpr std::string_view digits = "0123456789";
 
 void refuse_binary_formats(std::string_view bytes) {
   constexpr std::array<std::pair<std::string_view, const char*>, 4> formats{{
-      {"NVR\0"sv, "this is ncu's binary report. Convert it: ncu --import FILE --csv --page raw --print-units base"},
+      {ncu_report_magic, "this is ncu's binary report. Give its file's name, so that `ncu --import` can read it"},
       {"SQLite format 3", "this is a SQLite file. If nvprof wrote it, convert it: nvprof --csv --import-profile FILE"},
       {"PK\3\4", "this is a zip archive or a spreadsheet. Unpack it, or save it as CSV"},
       {"\x1f\x8b", "this file is compressed. Unpack it with gunzip"},
@@ -169,6 +171,12 @@ std::string_view take_line(std::string_view& text) {
   const std::string_view line = text.substr(0, text.find('\n'));
   text.remove_prefix(std::min(line.size() + 1, text.size()));
   return without_rank_label(line);
+}
+
+std::string_view without_quoting(std::string_view line) {
+  line.remove_prefix(std::min(line.find_first_not_of("> \t"), line.size()));
+  if (line.starts_with("//") || line.starts_with("#  ")) line.remove_prefix(2);
+  return trimmed(line);
 }
 
 std::string excerpt(std::string_view text) {

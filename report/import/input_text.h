@@ -18,6 +18,8 @@ struct InputError : std::runtime_error {
 
 constexpr size_t max_input_bytes = size_t{256} << 20;
 
+constexpr std::string_view ncu_report_magic{"NVR\0", 4};
+
 // The bytes of a file, or of standard input for "-". Refuses more than `limit`.
 std::string read_input(const std::filesystem::path& file, size_t limit = max_input_bytes);
 
@@ -26,6 +28,9 @@ std::string decode_text(std::string bytes);
 
 // Takes the first line off `text`, without the label that `srun --label` or `mpirun --tag-output` put before it.
 std::string_view take_line(std::string_view& text);
+
+// A line without its indent, and without the marks that quote it in a mail, a forum or a source file.
+std::string_view without_quoting(std::string_view line);
 
 // Text from a file, short and harmless enough for an error message.
 std::string excerpt(std::string_view text);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cctype>
 #include <cmath>
 
 #include "base/text.h"
@@ -52,28 +53,23 @@ Unit parse_unit(std::string_view printed, Source source) {
   return unit;
 }
 
-// The details page prints a section's metrics under labels.
-std::string name_behind_label(const std::string& label, std::string_view unit) {
-  constexpr std::array<std::pair<std::string_view, const char*>, 7> names{{
-      {"duration", "gpu__time_duration.sum"},
-      {"grid size", "launch__grid_size"},
-      {"block size", "launch__block_size"},
-      {"registers per thread", "launch__registers_per_thread"},
-      {"static shared memory per block", "launch__shared_mem_per_block_static"},
-      {"dynamic shared memory per block", "launch__shared_mem_per_block_dynamic"},
-      {"# sms", "launch__sm_count"},
-  }};
-  for (const auto& [known, name] : names) {
-    if (label == known) return name;
-  }
-  return label == "memory throughput" && unit != "%" ? "dram__bytes.sum.per_second" : label;
-}
+constexpr const char* total_rate = "dram__bytes.sum.per_second";
 
-// Whether the explanation could rest on it.
-bool is_vital(std::string_view name) {
-  if (name.find("utilization") != std::string_view::npos) return false;  // nvprof prints "Low (1)"
-  constexpr std::array prefixes{"dram_", "lts__t_sectors", "l1tex__t_sectors", "l2_tex_", "gpu__time_duration"};
-  return std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+constexpr std::array<std::pair<std::string_view, const char*>, 9> ncu_labels{{
+    {"duration", "gpu__time_duration.sum"},
+    {"memory throughput", total_rate},
+    {"dram bandwidth", total_rate},
+    {"grid size", "launch__grid_size"},
+    {"block size", "launch__block_size"},
+    {"registers per thread", "launch__registers_per_thread"},
+    {"static shared memory per block", "launch__shared_mem_per_block_static"},
+    {"dynamic shared memory per block", "launch__shared_mem_per_block_dynamic"},
+    {"# sms", "launch__sm_count"},
+}};
+
+const char* name_of_label(std::string_view lower_label) {
+  const auto found = std::ranges::find(ncu_labels, lower_label, [](const auto& entry) { return entry.first; });
+  return found == ncu_labels.end() ? nullptr : found->second;
 }
 
 std::optional<Dimension> required_dimension(std::string_view name) {
@@ -98,6 +94,7 @@ std::optional<Reading> read_value(std::string_view value, const std::string& nam
                                   Source source, NumberReader& numbers) {
   if (value.starts_with("(!)")) value = trimmed(value.substr(3));  // ncu's mark on a suspect value
   value = trimmed(value.substr(0, value.find(" (")));              // each instance's value may follow the total
+  value = trimmed(value.substr(0, value.find(" {")));              // or their number
   if (is_unavailable(value)) return std::nullopt;
 
   const size_t number_end = value.find_last_of("0123456789") + 1;
@@ -117,16 +114,51 @@ std::optional<Reading> read_value(std::string_view value, const std::string& nam
                                               "units that ncu prints",
                                               excerpt(name), excerpt(printed_unit)));
   }
-  return Reading{*number, *number, *number, unit.factor > 1}.times(unit.factor);
+  // In binary, 4.02 x 1,000,000 falls just short of 4,020,000.
+  const double scaled = unit.factor > 1 ? std::round(*number * unit.factor * 1000) / 1000 : *number * unit.factor;
+  return Reading{scaled, scaled, scaled, unit.factor > 1};
 }
 
 }  // namespace
 
+bool is_metric_name(std::string_view text) {
+  const auto belongs = [](unsigned char letter) { return std::isalnum(letter) != 0 || letter == '_' || letter == '.'; };
+  const size_t unit_end = text.find("__");
+  return unit_end != std::string_view::npos && unit_end > 0 && std::ranges::all_of(text, belongs);
+}
+
+std::string metric_behind(std::string_view label, std::string_view unit) {
+  std::string lower = lower_case(label);
+  if (const size_t open = lower.rfind(" ("); open != std::string::npos && lower.ends_with(')')) {
+    std::string name = lower.substr(open + 2, lower.size() - open - 3);
+    if (is_metric_name(name)) return name;
+  }
+  const char* name = name_of_label(lower);
+  // Another section has a percentage under the same label.
+  return name == nullptr || (name == total_rate && unit.find('/') == std::string_view::npos) ? lower : name;
+}
+
+bool is_known_label(std::string_view label) {
+  return name_of_label(lower_case(label)) != nullptr;
+}
+
+bool is_vital(std::string_view name) {
+  if (name.find("utilization") != std::string_view::npos) return false;  // nvprof prints "Low (1)"
+  constexpr std::array prefixes{"dram_", "lts__t_sectors", "l1tex__t_sectors", "l2_tex_", "gpu__time_duration"};
+  return std::ranges::any_of(prefixes, [&](const char* prefix) { return name.starts_with(prefix); });
+}
+
+std::pair<std::string_view, std::string_view> split_unit(std::string_view label) {
+  const size_t open = label.rfind(" [");
+  if (open == std::string_view::npos || !label.ends_with(']')) return {label, {}};
+  return {label.substr(0, open), label.substr(open + 2, label.size() - open - 3)};
+}
+
 void add_metric(Record& record, const PrintedMetric& metric, NumberReader& numbers) {
-  const std::string name = name_behind_label(lower_case(metric.name), metric.unit);
+  const std::string name = metric_behind(metric.name, metric.unit);
   if (name == "device__attribute_display_name") record.device_name = metric.mean;
   const bool is_label = name.find('_') == std::string::npos && record.source == Source::ncu;
-  if (is_label || name.empty() || name.find(' ') != std::string::npos) return;
+  if (is_label || name.empty() || name.find_first_of(" :") != std::string::npos) return;
 
   std::optional<Reading> reading = read_value(metric.mean, name, metric, record.source, numbers);
   if (!reading) return;

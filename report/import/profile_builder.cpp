@@ -36,6 +36,24 @@ bool differ_at_level(const Record& record, const Measurement& group, const Count
   return differ(of_record, of_group);
 }
 
+// For launches of which some have only a total.
+bool differ_in_total(const Record& record, const Measurement& group) {
+  const auto total_of = [](const auto& bytes) {
+    const std::optional<double> read = bytes(counter::dram_read);
+    const std::optional<double> written = bytes(counter::dram_write);
+    return read && written ? *read + *written : bytes(counter::dram_total);
+  };
+  const std::optional<double> of_record = total_of([&](const Counter& counter) {
+    const auto reading = record.find(counter.name);
+    return reading ? std::optional(reading->mean) : std::nullopt;
+  });
+  const std::optional<double> of_group = total_of([&](const Counter& counter) {
+    const Series* series = group.counters.find(counter);
+    return series != nullptr ? std::optional<double>(series->samples.front()) : std::nullopt;
+  });
+  return of_record && of_group && differ(*of_record, *of_group);
+}
+
 void add_reading(Series& series, const Reading& reading, uint32_t launches) {
   series.add(reading.mean);
   series.count += launches - 1;
@@ -88,7 +106,8 @@ void ProfileBuilder::add(Record record) {
 }
 
 const Device& ProfileBuilder::device_of(const Record& record) {
-  const auto [entry, added] = m_devices.try_emplace({record.host, record.device}, m_devices.size() + 1);
+  const auto [entry, added] =
+      m_devices.try_emplace({record.host, record.device, record.compute_capability}, m_devices.size() + 1);
   if (added) m_profile.devices.emplace_back(describe_imported_device(record)).id = entry->second;
   return m_profile.devices[entry->second - 1];
 }
@@ -115,7 +134,7 @@ Measurement& ProfileBuilder::measurement_for(const Record& record, Id shape) {
   std::vector<size_t>& groups = m_measurements_of_shape[shape - 1];
   for (const size_t index : groups) {
     Measurement& group = m_profile.measurements[index];
-    if (!differ_at_level(record, group, counter::dram_read, counter::dram_write) &&
+    if (!differ_at_level(record, group, counter::dram_read, counter::dram_write) && !differ_in_total(record, group) &&
         !differ_at_level(record, group, counter::l2_reads, counter::l2_writes)) {
       return group;
     }
@@ -129,13 +148,13 @@ Measurement& ProfileBuilder::measurement_for(const Record& record, Id shape) {
 
 void ProfileBuilder::note_limits(const Record& record) {
   const Format& format = format_of(record.source);
-  for (const Counter& counter : {counter::dram_read, counter::dram_write}) {
+  for (const Counter& counter : {counter::dram_read, counter::dram_write, counter::dram_total}) {
     const auto reading = record.find(counter.name);
     if (!reading) continue;
     if (reading->rounded && format.for_exact_units != nullptr) {
-      notice_once("import-rounded",
-                  fmt::format("The file gives DRAM bytes in rounded units such as Mbyte. {} for exact figures.",
-                              format.for_exact_units));
+      notice_once("import-rounded", fmt::format("The file gives DRAM bytes, or their rate and time, in rounded units "
+                                                "such as Mbyte. {} for exact figures.",
+                                                format.for_exact_units));
     }
     if (differ(reading->low, reading->high)) {
       notice_once("import-averaged",

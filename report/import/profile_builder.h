@@ -28,7 +28,7 @@ class ProfileBuilder {
 
   Profile m_profile;
   Source m_source = Source::ncu;
-  std::map<std::pair<std::string, std::string>, Id> m_devices;
+  std::map<std::tuple<std::string, std::string, std::string>, Id> m_devices;
   std::map<std::tuple<Id, std::string, Dim3, Dim3>, Id> m_shapes;
   std::vector<std::vector<size_t>> m_measurements_of_shape;
 };

@@ -13,6 +13,9 @@ namespace dramlens::report {
 
 enum class Source { ncu, nvprof };
 
+// For figures that were pasted without their heading.
+constexpr const char* unnamed_kernel = "unnamed kernel";
+
 // In base units: bytes, sectors, nanoseconds, and so on per second.
 struct Reading {
   double mean = 0;

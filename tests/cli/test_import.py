@@ -1,6 +1,7 @@
 """dramlens import, from another profiler's file to its explanation. tests/imports/README.md has their origins."""
 
 import json
+import os
 
 import pytest
 
@@ -81,6 +82,32 @@ def test_an_expectation_goes_to_the_kernel_that_it_names(imported):
 def test_launches_with_different_traffic_are_not_averaged(imported):
     kernels = imported("-", input=TWO_KERNELS.replace("void shift<int>(int *)", "scale(float *)"))["kernels"]
     assert sorted((kernel["cold"]["dram_read"], kernel["launches"]) for kernel in kernels) == [(4e6, 1), (8e6, 1)]
+
+
+def test_a_total_is_shown_and_its_reads_and_writes_stay_unknown(imported, imports):
+    triad, fill = imported(imports / "synthetic-ncu-text.txt")["kernels"]
+    assert triad["cold"]["dram_total"] == pytest.approx(960e9 * 25e-6)
+    assert not {"dram_read", "dram_write"} & triad["cold"].keys()
+    assert (fill["cold"]["dram_read"], fill["cold"]["dram_write"]) == (2_050, 4_194_304)
+
+
+@pytest.fixture
+def with_ncu(source_dir):
+    return {"PATH": f"{source_dir}/tests/cli/programs:{os.defpath}"}
+
+
+@pytest.mark.parametrize("command, shown_as", [("ncu ./app", "cold"), ("ncu --cache-control=none ./app", "live")])
+def test_a_binary_report_is_read_through_ncu(imported, imports, tmp_path, with_ncu, command, shown_as):
+    (tmp_path / "my app").write_bytes(f"NVR\0\n{command}\n".encode() + (imports / "ncu-raw.csv").read_bytes())
+    (kernel,) = imported("my app", env=with_ncu)["kernels"]
+    assert kernel[shown_as]["dram_read"] == 8_391_424
+
+
+def test_a_binary_report_needs_an_ncu_that_can_read_it(dramlens, tmp_path, with_ncu):
+    (tmp_path / "app.ncu-rep").write_bytes(b"NVR\0\n")
+    assert "Failed to load" in dramlens("import", "app.ncu-rep", env=with_ncu, status=2).stderr
+    without = {"PATH": str(tmp_path), "CUDA_HOME": str(tmp_path)}
+    assert "Install Nsight Compute" in dramlens("import", "app.ncu-rep", env=without, status=2).stderr
 
 
 def test_a_second_import_keeps_the_first(imported, imports, tmp_path):

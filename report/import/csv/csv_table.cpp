@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "profile/legacy_metrics.h"
 #include "report/import/input_text.h"
+#include "report/import/launch_fields.h"
 #include "report/import/metric_value.h"
 
 namespace dramlens::report {
@@ -14,16 +15,6 @@ namespace {
 
 std::string_view cell(const CsvRow& row, std::optional<size_t> column) {
   return column && *column < row.cells.size() ? std::string_view(row.cells[*column]) : std::string_view();
-}
-
-// "(1024, 1, 1)"
-Dim3 parse_dimensions(std::string_view text) {
-  if (!text.starts_with('(') || !text.ends_with(')')) return {};
-  const CsvRow parts = split_csv_row(text.substr(1, text.size() - 2), ',');
-  Dim3 dimensions{};
-  if (parts.cells.size() != dimensions.size()) return {};
-  for (size_t i = 0; i < dimensions.size(); ++i) dimensions[i] = parse_whole(parts.cells[i]).value_or(0);
-  return dimensions;
 }
 
 bool is_metric_column(const std::string& name) {
@@ -34,9 +25,23 @@ bool is_known_metric(std::string_view name) {
   return name.find("__") != std::string_view::npos || !legacy_terms(name).empty();
 }
 
+// ncu's window puts the unit behind each name, where its command prints a row of them. Empty for the command's.
+CsvRow take_units(std::vector<std::string>& names) {
+  CsvRow units;
+  for (size_t i = 0; i < names.size(); ++i) {
+    const auto [label, unit] = split_unit(names[i]);
+    if (unit.empty()) continue;
+    units.cells.resize(names.size());
+    units.cells[i] = unit;
+    const std::string name = metric_behind(label, unit);
+    names[i] = name.starts_with("launch__") ? std::string(label) : name;  // "Block Size" has three numbers here
+  }
+  return units;
+}
+
 }  // namespace
 
-CsvTable::CsvTable(std::vector<std::string> names, char separator)
+CsvTable::CsvTable(std::vector<std::string> names, CsvRow units, char separator)
     : m_names(std::move(names)),
       m_separator(separator),
       m_source(column({"kernel"}) ? Source::nvprof : Source::ncu),
@@ -47,7 +52,7 @@ CsvTable::CsvTable(std::vector<std::string> names, char separator)
       m_kernel(column({"kernel name", "kernel", "demangled name", "function name"})),
       m_grid(column({"grid size"})),
       m_block(column({"block size"})),
-      m_device(column({"device", "device id"})),
+      m_device(column({"device", "device id", "device name"})),
       m_capability(column({"cc"})),
       m_launches(column({"invocations"})),
       m_stream(column({"stream"})),
@@ -55,17 +60,20 @@ CsvTable::CsvTable(std::vector<std::string> names, char separator)
       m_unit(column({"metric unit"})),
       m_mean(column({"metric value", "avg", "average"})),
       m_low(column({"min", "minimum"})),
-      m_high(column({"max", "maximum"})) {}
+      m_high(column({"max", "maximum"})),
+      m_units(std::move(units)) {}
 
 std::optional<CsvTable> CsvTable::from_header(std::string_view line) {
   const std::string lower = lower_case(line);
   if (lower.find("kernel") == std::string::npos && lower.find(" name") == std::string::npos) return std::nullopt;
   for (const char separator : {',', ';', '\t'}) {
     if (lower.find(separator) == std::string::npos) continue;
-    CsvTable table(split_csv_row(lower, separator).cells, separator);
-    const bool has_values =
-        table.m_metric ? table.m_mean.has_value()
-                       : (table.m_id || table.m_stream) && std::ranges::any_of(table.m_names, is_metric_column);
+    std::vector<std::string> names = split_csv_row(lower, separator).cells;
+    CsvRow units = take_units(names);
+    CsvTable table(std::move(names), std::move(units), separator);
+    const bool has_values = table.m_metric ? table.m_mean.has_value()
+                                           : (table.m_id || table.m_stream || !table.m_units.cells.empty()) &&
+                                                 std::ranges::any_of(table.m_names, is_metric_column);
     if (table.m_kernel && has_values) return table;
   }
   return std::nullopt;
@@ -118,8 +126,8 @@ Record CsvTable::describe_launch(const CsvRow& row) const {
   record.device = cell(row, m_device);
   record.compute_capability = cell(row, m_capability);
   record.kernel = cell(row, m_kernel);
-  record.grid = parse_dimensions(cell(row, m_grid));
-  record.block = parse_dimensions(cell(row, m_block));
+  record.grid = parse_dimensions(cell(row, m_grid)).value_or(Dim3{});
+  record.block = parse_dimensions(cell(row, m_block)).value_or(Dim3{});
   record.launches = std::max(parse_whole(cell(row, m_launches)).value_or(1), 1U);
   return record;
 }
@@ -137,7 +145,7 @@ Record& CsvTable::record_of(const CsvRow& row) {
   return m_records[entry->second];
 }
 
-void CsvTable::read_line(std::string_view line, size_t line_number, NumberReader& numbers, const RecordSink& sink) {
+bool CsvTable::read_line(std::string_view line, size_t line_number, NumberReader& numbers, const RecordSink& sink) {
   const CsvRow row = split_csv_row(line, m_separator);
   const bool data = is_data(row, line_number);
   // A rule's advice may run over several lines; it comes after the metric's cells.
@@ -149,7 +157,7 @@ void CsvTable::read_line(std::string_view line, size_t line_number, NumberReader
     const bool is_units = m_units.cells.empty() && cell(row, m_kernel).empty() && row.cells.size() > *m_kernel &&
                           std::ranges::any_of(row.cells, [](const std::string& text) { return !text.empty(); });
     if (is_units) m_units = row;
-    return;
+    return false;
   }
   check_width(row, line_number);
   if (m_metric) {
@@ -157,7 +165,7 @@ void CsvTable::read_line(std::string_view line, size_t line_number, NumberReader
         record_of(row),
         {cell(row, m_metric), cell(row, m_unit), cell(row, m_mean), cell(row, m_low), cell(row, m_high), line_number},
         numbers);
-    return;
+    return true;
   }
   Record record = describe_launch(row);
   for (size_t i = 0; i < m_names.size(); ++i) {
@@ -166,6 +174,7 @@ void CsvTable::read_line(std::string_view line, size_t line_number, NumberReader
                numbers);
   }
   sink(std::move(record));
+  return true;
 }
 
 void CsvTable::finish(const RecordSink& sink) {

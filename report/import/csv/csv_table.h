@@ -19,8 +19,8 @@ class CsvTable {
 
   [[nodiscard]] Source source() const { return m_source; }
 
-  // Skips lines that are no row of this table, such as the program's own output.
-  void read_line(std::string_view line, size_t line_number, NumberReader& numbers, const RecordSink& sink);
+  // False for a line that is no row of this table, such as the program's own output.
+  bool read_line(std::string_view line, size_t line_number, NumberReader& numbers, const RecordSink& sink);
 
   // Hands over a long table's records, whose rows may have come in any order.
   void finish(const RecordSink& sink);
@@ -28,7 +28,7 @@ class CsvTable {
  private:
   using Column = std::optional<size_t>;
 
-  CsvTable(std::vector<std::string> names, char separator);
+  CsvTable(std::vector<std::string> names, CsvRow units, char separator);
 
   [[nodiscard]] Column column(std::initializer_list<std::string_view> names) const;
   [[nodiscard]] bool is_data(const CsvRow& row, size_t line_number) const;

@@ -13,7 +13,7 @@ class CsvTables {
   bool read_line(std::string_view line, size_t line_number, NumberReader& numbers, const RecordSink& sink) {
     std::optional<CsvTable> next = CsvTable::from_header(line);
     if (!next) {
-      if (m_table) m_table->read_line(line, line_number, numbers, sink);
+      if (m_table && m_table->read_line(line, line_number, numbers, sink)) m_last_row = line_number;
       return false;
     }
     finish(sink);
@@ -26,10 +26,12 @@ class CsvTables {
   }
 
   [[nodiscard]] bool has_seen_header() const { return m_table.has_value(); }
+  [[nodiscard]] bool has_read(size_t line_number) const { return m_last_row == line_number; }
 
  private:
   Source m_source;
   std::optional<CsvTable> m_table;
+  size_t m_last_row = 0;
 };
 
 }  // namespace dramlens::report

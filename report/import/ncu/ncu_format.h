@@ -1,4 +1,4 @@
-// Nsight Compute's CSV: the details page and the raw page.
+// Nsight Compute's details page and raw page, as CSV or as text.
 #pragma once
 
 #include "report/import/format.h"

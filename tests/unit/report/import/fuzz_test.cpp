@@ -1,6 +1,6 @@
 #include <cmath>
-#include <cstdlib>
 
+#include "tests/unit/fuzz_rounds.h"
 #include "tests/unit/mutator.h"
 #include "tests/unit/report/import/import_support.h"
 
@@ -21,11 +21,10 @@ void expect_consistent(const Profile& profile) {
 
 class ImportFuzz : public testing::TestWithParam<const char*> {};
 
-// DRAMLENS_FUZZ_ROUNDS lengthens the search.
 TEST_P(ImportFuzz, ADamagedFileIsReadOrRefused) {
   const std::string original = fixture(GetParam());
-  const char* given = std::getenv("DRAMLENS_FUZZ_ROUNDS");
-  const unsigned rounds = given ? std::stoul(given) : original.size() > 10000 ? 300 : 3000;
+  const bool is_slow = original.size() > 10000 || std::string_view(GetParam()).starts_with("synthetic-ncu");
+  const unsigned rounds = fuzz_rounds(is_slow ? 300 : 3000);
   unsigned refused = 0;
   for (unsigned seed = 0; seed < rounds && !HasFailure(); ++seed) {
     SCOPED_TRACE(seed);
@@ -41,7 +40,8 @@ TEST_P(ImportFuzz, ADamagedFileIsReadOrRefused) {
 
 INSTANTIATE_TEST_SUITE_P(EachForm, ImportFuzz,
                          testing::Values("ncu-details.csv", "ncu-raw.csv", "synthetic-nvprof-p100-small.txt",
-                                         "synthetic-nvprof-p100-large.csv"));
+                                         "synthetic-nvprof-p100-large.csv", "synthetic-ncu-text.txt",
+                                         "synthetic-ncu-summary.txt", "synthetic-ncu-columns.csv"));
 
 }  // namespace
 }  // namespace dramlens::report
