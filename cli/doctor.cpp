@@ -9,9 +9,8 @@
 #include "cli/commands.h"
 #include "doctor/checks.h"
 #include "doctor/examine.h"
-#include "doctor/peer_findings.h"
-#include "doctor/peer_matrix.h"
 #include "doctor/print.h"
+#include "doctor/saved/saved_output.h"
 #include "profile/rank_list.h"
 #include "report/import/input_text.h"
 #include "report/render/output_file.h"
@@ -23,19 +22,16 @@ struct DoctorRequest {
   std::string format = "text";
   std::string devices;
   std::vector<std::string> skipped;
-  std::string peer_matrix;
+  std::string saved_file;
   std::vector<std::string> probe;
 };
 
-doctor::Diagnosis diagnose_saved_matrix(const std::string& file) {
-  doctor::Diagnosis diagnosis;
+doctor::Diagnosis diagnose_saved_file(const std::string& file) {
   try {
-    diagnosis.facts.links = doctor::read_peer_matrix(report::read_input(file, doctor::max_peer_matrix_bytes));
+    return doctor::diagnose_saved_output(report::read_input(file, doctor::max_saved_output_bytes));
   } catch (const report::InputError& error) {
     throw report::InputError(fmt::format("{}: {}", file == "-" ? "standard input" : file, error.what()));
   }
-  diagnosis.findings = doctor::judge_peer_links(diagnosis.facts);
-  return diagnosis;
 }
 
 doctor::Diagnosis diagnose_this_machine(const DoctorRequest& request) {
@@ -50,8 +46,7 @@ doctor::Diagnosis diagnose_this_machine(const DoctorRequest& request) {
 }
 
 bool print_diagnosis(const DoctorRequest& request, bool saved) {
-  const doctor::Diagnosis diagnosis =
-      saved ? diagnose_saved_matrix(request.peer_matrix) : diagnose_this_machine(request);
+  const doctor::Diagnosis diagnosis = saved ? diagnose_saved_file(request.saved_file) : diagnose_this_machine(request);
   report::write_output("-", [&](std::ostream& out) {
     out << (request.format == "json" ? doctor::diagnosis_json(diagnosis)
                                      : doctor::diagnosis_text(diagnosis, report::style_for(STDOUT_FILENO)));
@@ -69,15 +64,21 @@ void add_doctor_command(CLI::App& app, int& exit_code) {
   doctor->add_option("--skip", request->skipped, "Leave out tests that run on the GPUs")
       ->delimiter(',')
       ->check(CLI::IsMember({"self-test", "p2p"}));
-  const CLI::Option* saved =
-      doctor->add_option("--p2p-matrix", request->peer_matrix, "Judge saved p2pBandwidthLatencyTest output instead")
-          ->type_name("FILE")
-          ->excludes("--devices", "--skip");
+  CLI::Option* file = doctor
+                          ->add_option("file", request->saved_file,
+                                       "Judge saved output of nvbandwidth, p2pBandwidthLatencyTest or nvidia-smi topo "
+                                       "-m instead; - is standard input")
+                          ->type_name("FILE")
+                          ->excludes("--devices", "--skip");
+  const CLI::Option* flag = doctor->add_option("--p2p-matrix", request->saved_file, "The same as FILE")
+                                ->type_name("FILE")
+                                ->excludes("--devices", "--skip")
+                                ->excludes(file);
   doctor->add_option(doctor::probe_flag, request->probe)->group("");
-  doctor->footer("The exit status is 0 if profiling will work, and 1 if not, or if --p2p-matrix shows a fault.");
-  doctor->callback([request, saved, &exit_code] {
+  doctor->footer("The exit status is 0 if profiling will work, and 1 if not, or if FILE shows a fault.");
+  doctor->callback([request, file, flag, &exit_code] {
     if (!request->probe.empty()) return doctor::run_probe(request->probe);
-    exit_code = print_diagnosis(*request, saved->count() > 0) ? 0 : 1;
+    exit_code = print_diagnosis(*request, file->count() + flag->count() > 0) ? 0 : 1;
   });
 }
 

@@ -1,6 +1,7 @@
 // What `dramlens doctor` found out about a machine, and what it concludes. docs/doctor.md has the JSON form.
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -33,12 +34,30 @@ struct SelfTest {
   std::vector<Notice> notices;  // the profile's
 };
 
+// Copies between the host and one GPU, from a saved test.
+struct HostLink {
+  int gpu = 0;
+  std::string model;
+  std::optional<double> to_gpu_bytes_per_second;
+  std::optional<double> to_host_bytes_per_second;
+};
+
+// One GPU's row of a saved topology, numbered as nvidia-smi does.
+struct GpuRoutes {
+  int gpu = 0;
+  std::map<int, std::string> routes;  // to each other GPU: "NV12", "PHB"
+
+  bool operator==(const GpuRoutes&) const = default;
+};
+
 struct MachineFacts {
   HostFacts host;
   collectors::SoftwareFacts software;
   std::vector<collectors::GpuFacts> gpus;
   std::vector<collectors::PeerLink> links;
   std::vector<SelfTest> self_tests;
+  std::vector<HostLink> host_links;
+  std::vector<GpuRoutes> topology;
 };
 
 enum class Status { ok, unknown, warning, failed };
@@ -60,7 +79,7 @@ struct PeerFinding {
 
 struct Diagnosis {
   MachineFacts facts;
-  std::vector<Check> checks;  // none for a saved matrix
+  std::vector<Check> checks;  // none for a saved file
   std::vector<PeerFinding> findings;
   std::optional<bool> can_profile;
 };

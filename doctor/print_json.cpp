@@ -76,6 +76,21 @@ report::Json link_json(const collectors::PeerLink& link) {
           {"problem", if_known(link.problem)}};
 }
 
+report::Json host_link_json(const HostLink& link) {
+  return {{"gpu", link.gpu},
+          {"name", if_known(link.model)},
+          {"to_gpu_bytes_per_second", or_null(link.to_gpu_bytes_per_second)},
+          {"to_host_bytes_per_second", or_null(link.to_host_bytes_per_second)}};
+}
+
+report::Json routes_json(const std::vector<GpuRoutes>& topology) {
+  report::Json routes = report::Json::array();
+  for (const GpuRoutes& row : topology) {
+    for (const auto& [to, route] : row.routes) routes.push_back({{"from", row.gpu}, {"to", to}, {"route", route}});
+  }
+  return routes;
+}
+
 report::Json peer_finding_json(const PeerFinding& finding) {
   return {{"id", finding.id}, {"pairs", finding.pairs}, {"text", finding.text}, {"next_step", finding.next_step}};
 }
@@ -96,7 +111,9 @@ std::string diagnosis_json(const Diagnosis& diagnosis) {
                               {"findings", report::array_of(diagnosis.findings, peer_finding_json)},
                               {"gpus", report::array_of(facts.gpus, gpu_json)},
                               {"self_tests", report::array_of(facts.self_tests, self_test_json)},
-                              {"links", report::array_of(facts.links, link_json)}};
+                              {"links", report::array_of(facts.links, link_json)},
+                              {"host_links", report::array_of(facts.host_links, host_link_json)},
+                              {"routes", routes_json(facts.topology)}};
   return document.dump(2, ' ', false, report::Json::error_handler_t::replace) + "\n";
 }
 

@@ -7,6 +7,7 @@
 
 #include "base/units.h"
 #include "doctor/print.h"
+#include "doctor/routes.h"
 
 namespace dramlens::doctor {
 namespace {
@@ -53,17 +54,10 @@ std::string inventory_of(const collectors::GpuFacts& gpu, const report::TextStyl
   return table.render(2, style) + report::wrap(limits, "  ", style.width);
 }
 
-using CellText = std::function<std::optional<std::string>(const collectors::PeerLink&)>;
+using Cells = std::map<std::pair<int, int>, std::string>;
 
-// Empty if no link has such a figure.
-std::string matrix_of(const std::vector<collectors::PeerLink>& links, const std::string& title,
-                      const CellText& cell_text, const report::TextStyle& style) {
-  std::set<int> gpus;
-  std::map<std::pair<int, int>, std::string> cells;
-  for (const collectors::PeerLink& link : links) {
-    gpus.insert({link.from, link.to});
-    if (const auto text = cell_text(link)) cells[{link.from, link.to}] = *text;
-  }
+std::string matrix_of(const std::set<int>& gpus, Cells cells, const std::string& title,
+                      const report::TextStyle& style) {
   if (cells.empty()) return {};
   report::TextTable table(std::string(gpus.size() + 1, 'r'));
   std::vector<std::string> row{"from \\ to"};
@@ -75,6 +69,51 @@ std::string matrix_of(const std::vector<collectors::PeerLink>& links, const std:
     table.add(row);
   }
   return heading(title, style) + table.render(2, style);
+}
+
+using CellText = std::function<std::optional<std::string>(const collectors::PeerLink&)>;
+
+// Empty if no link has such a figure.
+std::string matrix_of(const std::vector<collectors::PeerLink>& links, const std::string& title,
+                      const CellText& cell_text, const report::TextStyle& style) {
+  std::set<int> gpus;
+  Cells cells;
+  for (const collectors::PeerLink& link : links) {
+    gpus.insert({link.from, link.to});
+    if (const auto text = cell_text(link)) cells[{link.from, link.to}] = *text;
+  }
+  return matrix_of(gpus, std::move(cells), title, style);
+}
+
+std::string topology_section(const MachineFacts& facts, const report::TextStyle& style) {
+  if (facts.topology.size() == 1) return "\nThe topology has one GPU, so there is no route between GPUs.\n";
+  std::set<int> gpus;
+  std::set<std::string> codes;
+  Cells cells;
+  for (const GpuRoutes& row : facts.topology) {
+    gpus.insert(row.gpu);
+    for (const auto& [to, route] : row.routes) codes.insert(cells[{row.gpu, to}] = route);
+  }
+  if (cells.empty()) return {};
+  std::string text = matrix_of(gpus, std::move(cells), "Routes, with GPUs numbered as nvidia-smi does", style) + "\n";
+  for (const std::string& code : codes) text += fmt::format("  {:5} {}\n", code, describe_route(code));
+  if (!facts.links.empty()) return text;
+  return text + "\n" +
+         report::wrap("A topology does not show whether its routes work. `dramlens doctor` on that machine tests them.",
+                      "", style.width);
+}
+
+std::string host_section(const MachineFacts& facts, const report::TextStyle& style) {
+  if (facts.host_links.empty()) return {};
+  const auto rate = [](std::optional<double> value) { return value ? fmt::format("{:.2f}", *value / 1e9) : "-"; };
+  report::TextTable table("rrrl");
+  table.add({"GPU", "from the host", "to the host", ""}, report::Ink::dim);
+  for (const HostLink& link : facts.host_links) {
+    table.add({std::to_string(link.gpu), rate(link.to_gpu_bytes_per_second), rate(link.to_host_bytes_per_second),
+               link.model});
+  }
+  return heading("Bandwidth in GB/s, with the host", style) + table.render(2, style) +
+         (facts.links.empty() ? "\nThe file has no copies between GPUs to judge.\n" : "");
 }
 
 std::string peer_section(const Diagnosis& diagnosis, const report::TextStyle& style) {
@@ -132,6 +171,7 @@ std::string diagnosis_text(const Diagnosis& diagnosis, const report::TextStyle& 
     text += heading(fmt::format("GPU {}: {}", gpu.device.ordinal, gpu.device.name), style);
     text += inventory_of(gpu, style) + "\n" + checks_of(diagnosis, gpu.device.ordinal, style);
   }
+  text += topology_section(diagnosis.facts, style) + host_section(diagnosis.facts, style);
   text += peer_section(diagnosis, style);
   if (diagnosis.can_profile) text += "\n" + verdict(diagnosis, style) + "\n";
   return text.erase(0, 1);

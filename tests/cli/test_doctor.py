@@ -38,7 +38,16 @@ def test_the_published_machine_with_its_iommu_off_is_healthy(dramlens, imports):
 
 
 def test_a_file_without_a_matrix_is_refused(dramlens, imports):
-    assert "P2P=Enabled" in dramlens("doctor", "--p2p-matrix", imports / "ncu-raw.csv", status=2).stderr
+    message = dramlens("doctor", "--p2p-matrix", imports / "ncu-raw.csv", status=2).stderr
+    assert "P2P=Enabled" in message and "dramlens import" in message
+
+
+def test_a_topology_and_nvbandwidth_are_judged_together(dramlens, imports):
+    text = (imports / "synthetic-topology.txt").read_text() + (imports / "synthetic-nvbandwidth.txt").read_text()
+    diagnosis = json.loads(dramlens("doctor", "-", "--format", "json", input=text, status=1).stdout)
+    assert [finding["id"] for finding in diagnosis["findings"]] == ["p2p-slow", "host-slow"]
+    assert diagnosis["routes"][0] == {"from": 0, "to": 1, "route": "NV4"}
+    assert [link["to_host_bytes_per_second"] for link in diagnosis["host_links"]] == [26e9, 24e9, 26e9]
 
 
 def test_without_a_gpu_it_says_so_with_a_remedy(dramlens):

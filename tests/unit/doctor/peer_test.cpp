@@ -2,8 +2,8 @@
 #include <gmock/gmock.h>
 
 #include "doctor/peer_findings.h"
-#include "doctor/peer_matrix.h"
 #include "doctor/print.h"
+#include "doctor/saved/saved_output.h"
 #include "report/import/input_text.h"
 #include "tests/unit/mutator.h"
 
@@ -56,12 +56,12 @@ std::string published(const char* name) {
 }
 
 std::vector<PeerFinding> judge(const std::string& text) {
-  return judge_peer_links({.links = read_peer_matrix(text)});
+  return diagnose_saved_output(text).findings;
 }
 
 std::string refusal_of(const std::string& text) {
   try {
-    read_peer_matrix(text);
+    diagnose_saved_output(text);
   } catch (const report::InputError& error) {
     return error.what();
   }
@@ -98,7 +98,8 @@ TEST(PeerMatrix, JudgesOneWayBandwidthOfPairsWithAccessOnly) {
 
 TEST(PeerMatrix, ReadsAQuotedCopyWithDecimalCommas) {
   const std::vector<collectors::PeerLink> links =
-      read_peer_matrix("> P2P=Enabled Latency Matrix (us)\r\n> D\\D 0 1\r\n> 0 1,30 1,50\r\n> 1 49354,72 1,30\r\n");
+      diagnose_saved_output("> P2P=Enabled Latency Matrix (us)\r\n> D\\D 0 1\r\n> 0 1,30 1,50\r\n> 1 49354,72 1,30\r\n")
+          .facts.links;
   ASSERT_EQ(links.size(), 2U);
   EXPECT_DOUBLE_EQ(*links[0].on.latency_ns, 1500);
   EXPECT_DOUBLE_EQ(*links[1].on.latency_ns, 49354720);
@@ -119,8 +120,7 @@ TEST(PeerMatrix, ADamagedFileIsJudgedOrRefused) {
     unsigned judged = 0;
     for (unsigned seed = 0; seed < 3000; ++seed) {
       try {
-        Diagnosis diagnosis{.facts = {.links = read_peer_matrix(Mutator(seed).mutate(original))}};
-        diagnosis.findings = judge_peer_links(diagnosis.facts);
+        const Diagnosis diagnosis = diagnose_saved_output(Mutator(seed).mutate(original));
         ASSERT_THAT(diagnosis_text(diagnosis), HasSubstr("from \\ to")) << "seed " << seed;
         ++judged;
       } catch (const report::InputError&) {

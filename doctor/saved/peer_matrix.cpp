@@ -1,4 +1,4 @@
-#include "doctor/peer_matrix.h"
+#include "doctor/saved/peer_matrix.h"
 
 #include <fmt/format.h>
 
@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "doctor/saved/figure.h"
 #include "report/import/input_text.h"
 #include "report/import/numbers.h"
 
@@ -62,21 +63,14 @@ void add_row(Matrix& matrix, const std::vector<std::string_view>& words, size_t 
     throw report::InputError(line, fmt::format("expected the row of GPU {}, with {} figures", gpu, matrix.gpus.size()));
   }
   std::vector<double>& row = matrix.rows.emplace_back();
-  for (size_t i = 1; i < words.size(); ++i) {
-    // The test prints two decimals, so at most one of these readings succeeds.
-    std::optional<double> value = report::parse_decimal(words[i], report::DecimalMark::point);
-    if (!value) value = report::parse_decimal(words[i], report::DecimalMark::comma);
-    if (!value) throw report::InputError(line, fmt::format("{} is not a number", report::excerpt(words[i])));
-    row.push_back(*value);
-  }
+  for (size_t i = 1; i < words.size(); ++i) row.push_back(parse_figure(words[i], line));
 }
 
 Matrices read_matrices(std::string_view text) {
   Matrices matrices;
   Matrix* open = nullptr;
   for (size_t line_number = 1; !text.empty(); ++line_number) {
-    std::string_view line = report::take_line(text);
-    line.remove_prefix(std::min(line.find_first_not_of("> "), line.size()));  // quoted in a mail or a forum
+    const std::string_view line = report::without_quoting(report::take_line(text));
     const std::vector<std::string_view> words = words_of(line);
     if (const std::optional<Title> title = parse_title(line)) {
       const auto [entry, added] = matrices.try_emplace(*title, Matrix{line_number});
@@ -113,15 +107,15 @@ void store(collectors::PeerLink& link, Title title, double value) {
 
 }  // namespace
 
-std::vector<collectors::PeerLink> read_peer_matrix(std::string bytes) {
-  Matrices matrices = read_matrices(report::decode_text(std::move(bytes)));
+std::vector<collectors::PeerLink> read_peer_matrix(std::string_view text) {
+  Matrices matrices = read_matrices(text);
   if (matrices.contains({Quantity::bandwidth, true})) {
     std::erase_if(matrices, [](const auto& entry) { return entry.first.quantity == Quantity::two_way_bandwidth; });
   }
   if (std::ranges::none_of(matrices, [](const auto& entry) {
         return entry.first.peer_access && entry.first.quantity != Quantity::access;
       })) {
-    throw report::InputError("found no \"P2P=Enabled\" latency or bandwidth matrix, as p2pBandwidthLatencyTest prints");
+    return {};
   }
 
   std::map<std::pair<int, int>, collectors::PeerLink> by_pair;
