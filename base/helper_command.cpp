@@ -20,7 +20,8 @@ std::vector<std::string> helper_environment(const std::map<std::string, std::str
   for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
     const std::string_view text = *entry;
     const std::string name(text.substr(0, text.find('=')));
-    const bool profiles = name.starts_with("DRAMLENS_") || name.ends_with("_INJECTION64_PATH");
+    const bool profiles =
+        (name.starts_with("DRAMLENS_") && name != cupti_folder_variable) || name.ends_with("_INJECTION64_PATH");
     if (!profiles && !variables.contains(name)) entries.emplace_back(text);
   }
   for (const auto& [name, value] : variables) entries.emplace_back(name).append("=").append(value);

@@ -10,6 +10,9 @@
 
 namespace dramlens {
 
+// Where a Python environment has CUPTI. It is no setting, and so helpers get it too.
+constexpr const char* cupti_folder_variable = "DRAMLENS_CUPTI_FOLDER";
+
 class HelperCommand {
  public:
   // It gets this environment without dramlens's settings and injection, plus `variables`. Its stdout and stderr go to

@@ -43,13 +43,27 @@ bool ProfileOutput::commit() {
   return write(false);
 }
 
-void ProfileOutput::close(config::Ending ending) {
-  const std::lock_guard lock(m_mutex);
+bool ProfileOutput::write_last() {
   const bool has_profile = write(true) && m_writer;
   m_is_closed = true;
   m_writer.reset();
-  if (!has_profile) return;
+  return has_profile;
+}
+
+void ProfileOutput::close(config::Ending ending) {
+  const std::lock_guard lock(m_mutex);
+  if (!write_last()) return;
   if (!config::profiles_to_report(m_file, m_process, ending).empty()) m_report.run(m_file, m_settings.quiet);
+}
+
+void ProfileOutput::close_without_report() {
+  const std::lock_guard lock(m_mutex);
+  write_last();
+}
+
+void ProfileOutput::discard() {
+  const std::lock_guard lock(m_mutex);
+  m_is_closed = true;
 }
 
 }  // namespace dramlens::inject

@@ -22,9 +22,14 @@ class ProfileOutput {
   bool commit();
   // Marks the profile complete, and writes the report if that falls to this process.
   void close(config::Ending ending);
+  void close_without_report();
+  // Nothing further is written.
+  void discard();
 
  private:
   bool write(bool is_last);
+  // Returns whether there is a profile.
+  bool write_last();
 
   const config::Settings& m_settings;
   Process m_process;

@@ -9,7 +9,7 @@
 
 namespace dramlens::inject {
 
-// It is never destroyed.
+// It may be destroyed only after end_with_process.
 class Watchdog {
  public:
   Watchdog(const config::Settings& settings, collectors::ProgramGate& gate, record::Store& store,

@@ -19,8 +19,8 @@ constexpr uint64_t reserved_bytes = uint64_t{512} << 20U;
 constexpr auto longest_own_work = 8s;
 
 // A larger pass makes Start and Stop rarer, but a range takes 0.7 MB of host memory and 0.6 ms to set up.
-size_t ranges_in_a_pass(config::Mode mode, bool is_shared) {
-  return mode == config::Mode::explain || is_shared ? 96 : 1024;
+size_t ranges_in_a_pass(config::Mode mode, bool is_held_briefly) {
+  return mode == config::Mode::explain || is_held_briefly ? 96 : 1024;
 }
 
 // The contexts of this process that hold a turn, which the gate guards.
@@ -108,7 +108,9 @@ record::HeldCounters ContextGpu::open_counters() {
     std::erase(turn_holders(), this);
   };
   try {
-    return {new RangeCounters(m_context, *m_plan, ranges_in_a_pass(settings.mode, m_is_shared)), give_back};
+    return {new RangeCounters(m_context, *m_plan,
+                              ranges_in_a_pass(settings.mode, m_is_shared || m_services.program.came_late)),
+            give_back};
   } catch (...) {
     give_back(nullptr);
     throw;

@@ -21,6 +21,7 @@
   X(cuDeviceTotalMem)                       \
   X(cuDeviceCanAccessPeer)                  \
   X(cuDeviceGetP2PAttribute)                \
+  X(cuDevicePrimaryCtxGetState)             \
   X(cuDevicePrimaryCtxRetain)               \
   X(cuDevicePrimaryCtxRelease)              \
   X(cuCtxGetCurrent)                        \

@@ -73,7 +73,7 @@ void CUPTIAPI take_buffer(CUcontext, uint32_t, uint8_t* buffer, size_t, size_t u
 
 void ActivityTracing::start(std::function<void(std::span<const record::ActivityRecord>)> consume) {
   epoch_ns = cupti_epoch_ns();
-  consumer = new std::function(std::move(consume));
+  if (consumer == nullptr) consumer = new std::function(std::move(consume));
   check(cupti().cuptiActivityRegisterCallbacks(give_buffer, take_buffer));
   update();
 }

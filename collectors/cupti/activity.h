@@ -9,7 +9,7 @@
 
 namespace dramlens::collectors {
 
-// CUPTI has one set of activity callbacks, so a process has one of these, and never destroys it.
+// CUPTI has one set of activity callbacks, so a process has one of these at a time, and the first `consume` for good.
 class ActivityTracing {
  public:
   // `consume` runs on a thread of CUPTI's, or inside flush. Throws a Problem.

@@ -9,6 +9,8 @@
 #include <optional>
 #include <vector>
 
+#include "base/helper_command.h"
+#include "base/text.h"
 #include "collectors/cuda/driver.h"
 
 namespace dramlens::collectors {
@@ -34,7 +36,10 @@ std::vector<std::string> candidates() {
     const bool is_library = std::string_view(self.dli_fname).find(".so") != std::string_view::npos;
     const fs::path own = fs::canonical(is_library ? self.dli_fname : "/proc/self/exe", ignored).parent_path();
     folders = {own / "dramlens", own / "../lib/dramlens", own / "../lib64/dramlens"};
+    // In a wheel, `own` is site-packages/dramlens/lib or bin, and NVIDIA's wheel is beside that package.
+    folders.push_back(own / "../../nvidia/cu13/lib");
   }
+  if (const std::string named = environment_value(cupti_folder_variable); !named.empty()) folders.emplace_back(named);
   folders.emplace_back(DRAMLENS_CUPTI_FOLDER);
   const char* home = std::getenv("CUDA_HOME");
   for (const fs::path toolkit : {home != nullptr ? home : "/usr/local/cuda", "/usr/local/cuda"}) {
@@ -113,7 +118,7 @@ void check(CUptiResult result, std::source_location where) {
     case CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED:
       throw Problem("cupti-subscriber",
                     "another tool in this process already uses CUPTI, which serves only one. Run without the other "
-                    "profiler or debugger (Nsight, cuda-gdb, torch.profiler).");
+                    "profiler or debugger (ncu, nsys, cuda-gdb, torch.profiler).");
     case CUPTI_ERROR_NOT_SUPPORTED:
     case CUPTI_ERROR_NOT_COMPATIBLE:
     case CUPTI_ERROR_VIRTUALIZED_DEVICE_NOT_SUPPORTED:

@@ -19,6 +19,7 @@
   X(cuptiGetTimestamp)                            \
   X(cuptiGetResultString)                         \
   X(cuptiSubscribe)                               \
+  X(cuptiUnsubscribe)                             \
   X(cuptiEnableCallback)                          \
   X(cuptiGetCallbackName)                         \
   X(cuptiGetStreamIdEx)                           \

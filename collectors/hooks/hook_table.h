@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <span>
 #include <string>
 
 #include "collectors/cuda/program.h"
@@ -106,6 +107,9 @@ void add_transfer_hooks(HookTable& table);
 void add_memory_hooks(HookTable& table);
 void add_graph_hooks(HookTable& table);
 void add_context_hooks(HookTable& table);
+
+// Finds the allocations, from before dramlens came, that these words point into.
+void adopt_pointees(record::MemoryMap& memory, CUcontext context, std::span<const uint64_t> words);
 
 // From CUPTI's resource callback, which comes inside the call that destroys it.
 void note_context_destroyed(CUcontext context);

@@ -4,7 +4,9 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <tuple>
 
+#include "base/never_destroy.h"
 #include "base/own_thread.h"
 #include "collectors/hooks/call_classes.h"
 #include "collectors/hooks/submission.h"
@@ -17,10 +19,14 @@ class Dispatcher {
   Dispatcher(const config::Settings& settings, ProgramGate& gate, record::Store& store)
       : m_names_buffers(settings.mode == config::Mode::explain), m_gate(gate), m_store(store) {}
 
-  void subscribe();
+  void subscribe(CUpti_CallbackFunc callback);
+  void unsubscribe();
   void on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource);
   void on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& data);
   void on_thread_end();
+  // After a call's entry and before its exit. The exit may never come, once the hooks have been detached.
+  void take_submission(CUpti_CallbackId id, const CUpti_CallbackData& data);
+  void return_submission(const CUpti_CallbackData& data);
 
  private:
   struct Entry {
@@ -34,17 +40,34 @@ class Dispatcher {
   bool m_names_buffers;
   ProgramGate& m_gate;
   record::Store& m_store;
+  CUpti_SubscriberHandle m_subscriber = nullptr;
   const CallClasses m_classes;
   std::array<Entry, max_callback_id> m_entries;
+  std::mutex m_mutex;
+  std::map<uint64_t, std::unique_ptr<Submission>> m_open_submissions;  // by their calls' memos
 };
 
 std::atomic<Dispatcher*> active_dispatcher = nullptr;
+
+// Of attach_hooks. Each has a number, and is destroyed once no thread holds a DispatcherUse.
+Dispatcher* attached_dispatcher = nullptr;
+std::atomic<uint64_t> attachments = 0;
+
+struct DispatcherUse {
+  DispatcherUse() { ++count; }
+  ~DispatcherUse() { --count; }
+  DispatcherUse(const DispatcherUse&) = delete;
+  DispatcherUse& operator=(const DispatcherUse&) = delete;
+
+  static inline std::atomic<int> count = 0;
+};
 
 // exit() destroys its thread's objects before it runs any handler, and so before CUPTI's own static objects go.
 // The first call on a thread takes the loader's lock.
 void settle_when_thread_ends() {
   struct AtThreadEnd {
     ~AtThreadEnd() {
+      const DispatcherUse use;
       Dispatcher* dispatcher = active_dispatcher;
       if (dispatcher == nullptr || OwnCalls::are_being_made) return;
       without_exceptions("the last kernels were not replayed", [&] { dispatcher->on_thread_end(); });
@@ -97,6 +120,18 @@ void Dispatcher::on_driver_call(CUpti_CallbackId id, const CUpti_CallbackData& d
   }
 }
 
+void Dispatcher::take_submission(CUpti_CallbackId id, const CUpti_CallbackData& data) {
+  if (id >= max_callback_id || m_entries[id].hook == nullptr || !m_entries[id].hook->submits) return;
+  const Call call{data};
+  const std::lock_guard lock(m_mutex);
+  if (call.memo() != 0) m_open_submissions[call.memo()].reset(submission_of(call));
+}
+
+void Dispatcher::return_submission(const CUpti_CallbackData& data) {
+  const std::lock_guard lock(m_mutex);
+  if (auto open = m_open_submissions.extract(*data.correlationData)) std::ignore = open.mapped().release();
+}
+
 // The driver may hold its locks here, so neither takes the gate.
 void Dispatcher::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
@@ -107,8 +142,7 @@ void Dispatcher::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& reso
   }
 }
 
-void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
-  Dispatcher* dispatcher = active_dispatcher;
+void dispatch(Dispatcher* dispatcher, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
   if (dispatcher == nullptr || (domain != CUPTI_CB_DOMAIN_RESOURCE && OwnCalls::are_being_made)) return;
   const int programs_errno = errno;
   const OwnCalls own;
@@ -120,9 +154,43 @@ void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_Cal
   errno = programs_errno;
 }
 
-void Dispatcher::subscribe() {
+void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
+  dispatch(active_dispatcher, domain, id, data);
+}
+
+// A call may have begun before these hooks were there. Its exit must not be taken for that of a call that they know.
+void CUPTIAPI on_attached_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id,
+                                   const void* data) noexcept {
+  thread_local uint64_t attachment_of_calls = 0;
+  thread_local unsigned open_calls = 0;
+  const DispatcherUse use;
+  Dispatcher* dispatcher = active_dispatcher;
+  if (dispatcher == nullptr || domain != CUPTI_CB_DOMAIN_DRIVER_API || OwnCalls::are_being_made) {
+    return dispatch(dispatcher, domain, id, data);
+  }
+  if (std::exchange(attachment_of_calls, attachments) != attachments) open_calls = 0;
+  const auto& call = *static_cast<const CUpti_CallbackData*>(data);
+  without_exceptions("a driver call could not be followed", [&] {
+    if (call.callbackSite == CUPTI_API_ENTER) {
+      ++open_calls;
+      dispatch(dispatcher, domain, id, data);
+      dispatcher->take_submission(id, call);
+    } else if (open_calls != 0) {
+      --open_calls;
+      dispatcher->return_submission(call);
+      dispatch(dispatcher, domain, id, data);
+    }
+  });
+}
+
+void Dispatcher::unsubscribe() {
+  if (m_subscriber != nullptr) cupti().cuptiUnsubscribe(m_subscriber);
+}
+
+void Dispatcher::subscribe(CUpti_CallbackFunc callback) {
   CUpti_SubscriberHandle subscriber = nullptr;
-  check(cupti().cuptiSubscribe(&subscriber, on_callback, nullptr));
+  check(cupti().cuptiSubscribe(&subscriber, callback, nullptr));
+  m_subscriber = subscriber;
   const std::vector<DriverCall> calls = driver_calls();
   for (const DriverCall& call : calls)
     m_entries[call.id] = {m_classes.hook_for(call.name), call.has_per_thread_default};
@@ -141,11 +209,33 @@ void Dispatcher::subscribe() {
 void install_hooks(const config::Settings& settings, ProgramGate& gate, record::Store& store) {
   // Never destroyed: callbacks arrive during exit.
   static auto& dispatcher = *new Dispatcher(settings, gate, store);
-  dispatcher.subscribe();
+  dispatcher.subscribe(on_callback);
 }
 
 void stop_hooks() {
   active_dispatcher = nullptr;
+}
+
+void attach_hooks(const config::Settings& settings, ProgramGate& gate, record::Store& store) {
+  attached_dispatcher = new Dispatcher(settings, gate, store);
+  ++attachments;
+  attached_dispatcher->subscribe(on_attached_callback);
+}
+
+bool detach_hooks() {
+  stop_hooks();
+  std::unique_ptr<Dispatcher> dispatcher(std::exchange(attached_dispatcher, nullptr));
+  if (!dispatcher) return true;
+  dispatcher->unsubscribe();
+  const auto deadline = record::Clock::now() + record::IdleWait::usual;
+  while (DispatcherUse::count != 0) {
+    if (record::Clock::now() > deadline) {
+      never_destroy(std::move(dispatcher));
+      return false;
+    }
+    std::this_thread::yield();
+  }
+  return true;
 }
 
 }  // namespace dramlens::collectors

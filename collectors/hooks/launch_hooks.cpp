@@ -26,6 +26,7 @@ class KernelSubmission final : public Submission {
     if (kernel) launch_allocation = kernel->launch_allocation;
     if (!kernel || !kernel->passes_filter || !is_in_scope(program) || !program.selection.take_launch()) return;
     read_request(kernel, program.state);
+    if (program.state.came_late) adopt_pointees(program.state.memory, context->handle, kernel_launch().argument_words);
 
     record::Hash geometry = record::Hash().add(kernel_launch().geometry_hash());
     for (const auto& bytes : {declared.read, declared.written}) geometry.add(bytes ? uint64_t(*bytes) : UINT64_MAX);

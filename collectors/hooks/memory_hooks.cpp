@@ -204,6 +204,16 @@ void add_array_hooks(HookTable& table) {
 
 }  // namespace
 
+void adopt_pointees(record::MemoryMap& memory, CUcontext context, std::span<const uint64_t> words) {
+  for (const uint64_t word : words) {
+    CUdeviceptr base = 0;
+    size_t bytes = 0;
+    if (word <= UINT32_MAX || memory.find(word) != nullptr) continue;
+    if (driver().cuMemGetAddressRange(&base, &bytes, word) != CUDA_SUCCESS) continue;
+    memory.add(locate({base, bytes}, record::MemoryKind::device, context));
+  }
+}
+
 void add_memory_hooks(HookTable& table) {
   add_allocation_hooks(table);
   add_sharing_hooks(table);

@@ -22,6 +22,7 @@ struct ProgramState {
   unsigned surfaces = 0;
   bool has_textures = false;
   bool has_stream_windows = false;
+  bool came_late = false;  // after the program had begun to use CUDA, and perhaps for a moment only
 
   // Even a query can spoil a capture, and CUPTI crashes if it counts while a context is being made.
   bool is_off_limits() const { return captures != 0 || context_changes != 0; }

@@ -18,6 +18,9 @@ class LaunchScheduler {
   LaunchScheduler(Gpu& gpu, Recorder& recorder, const config::Settings& settings, StudyBudget& budget,
                   Clock::duration longest_idle_wait = IdleWait::usual);
 
+  // Ahead of the first work, so that setting the counters up cannot disturb its cache. Throws a Problem.
+  void take_counters_now();
+
   Ticket before(Work& work);
   // When the ticket asks for it, or the call failed.
   void after(const Ticket& ticket, const Work& work, bool succeeded);

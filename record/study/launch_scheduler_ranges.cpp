@@ -19,6 +19,11 @@ bool LaunchScheduler::take_counters(const Work& work) {
   return true;
 }
 
+void LaunchScheduler::take_counters_now() {
+  if (m_gpu.is_shared() || !m_idle_wait.poll() || !m_passes.open()) return;
+  if (!std::exchange(m_live_calibrated, true)) calibrate_live(m_gpu, m_passes, m_recorder);
+}
+
 void LaunchScheduler::end_pass() {
   const TimeAccount::Charge charge(m_counting);
   m_passes.stop();

@@ -63,6 +63,7 @@ CUptiResult cuptiSubscribe(CUpti_SubscriberHandle* handle, CUpti_CallbackFunc fu
     require(subscriber().function == nullptr && !has(Quirk::other_subscriber),
             CUPTI_ERROR_MULTIPLE_SUBSCRIBERS_NOT_SUPPORTED);
     subscriber() = {function, user_data};
+    note_subscribing_tool(function);
     *handle = only_handle();
   });
 }
@@ -72,6 +73,7 @@ CUptiResult cuptiUnsubscribe(CUpti_SubscriberHandle handle) {
     require_subscriber(handle);
     disable_all_callbacks();
     subscriber() = {};
+    forget_subscribing_tool();
   });
 }
 

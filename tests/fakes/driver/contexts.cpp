@@ -44,6 +44,14 @@ CUresult cuDevicePrimaryCtxRetain(CUcontext* context, CUdevice device) {
   return DRIVER_CALL(cuDevicePrimaryCtxRetain, context, device)([&] { *context = retain_primary(device); });
 }
 
+CUresult cuDevicePrimaryCtxGetState(CUdevice device, unsigned* flags, int* is_active) {
+  return DRIVER_CALL(cuDevicePrimaryCtxGetState, device, flags, is_active)([&] {
+    CUcontext context = primary_of(device).context;
+    *flags = 0;
+    *is_active = context != nullptr && !context->is_destroyed ? 1 : 0;
+  });
+}
+
 CUresult cuDevicePrimaryCtxRelease_v2(CUdevice device) {
   return DRIVER_CALL(cuDevicePrimaryCtxRelease_v2, device)([&] { release_primary(device); });
 }

@@ -16,6 +16,7 @@ namespace {
 
 std::atomic<uintptr_t> tool_start = 0;
 std::atomic<uintptr_t> tool_end = 0;
+std::atomic<bool> is_tool_late = false;
 
 std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>>& enabled_callbacks() {
   static auto& enabled = *new std::set<std::pair<CUpti_CallbackDomain, CUpti_CallbackId>>();
@@ -54,6 +55,16 @@ void inject_tool() {
   if (entry == nullptr) fail(dlerror());
   dl_iterate_phdr(note_segment_with, entry);
   reinterpret_cast<int (*)()>(entry)();
+}
+
+void note_subscribing_tool(CUpti_CallbackFunc callback) {
+  if (tool_end != 0) return;
+  is_tool_late = true;
+  dl_iterate_phdr(note_segment_with, reinterpret_cast<void*>(callback));
+}
+
+void forget_subscribing_tool() {
+  if (is_tool_late.exchange(false)) tool_end = 0;
 }
 
 Caller& caller() {

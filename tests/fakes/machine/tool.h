@@ -9,6 +9,10 @@ namespace fake {
 // Loads the library that CUDA_INJECTION64_PATH names, if any, and calls its InitializeInjection.
 void inject_tool();
 
+// A tool that was not injected is known by its callback, for as long as it subscribes.
+void note_subscribing_tool(CUpti_CallbackFunc callback);
+void forget_subscribing_tool();
+
 // The driver call that this thread is in.
 struct Caller {
   bool is_tool = false;
