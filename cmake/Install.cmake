@@ -30,13 +30,15 @@ if(TARGET dramlens_inject)
   string(APPEND package_name "-cuda${CUDAToolkit_VERSION_MAJOR}")
 endif()
 if(DRAMLENS_CUDA AND DRAMLENS_BUNDLE_CUPTI)
-  # A folder of its own keeps this copy off the loader's path, where it could displace a program's.
+  # A folder of its own keeps this copy off the loader's path, where it could displace a program's. The wheel
+  # leaves this component out.
   set(cupti_destination "${CMAKE_INSTALL_LIBDIR}/dramlens")
   file(REAL_PATH "${CUPTI_LIBRARY}" cupti)
   get_filename_component(cupti_folder "${cupti}" DIRECTORY)
-  install(FILES "${cupti}" DESTINATION "${cupti_destination}" RENAME "libcupti.so.${CUDAToolkit_VERSION_MAJOR}")
+  install(FILES "${cupti}" DESTINATION "${cupti_destination}" RENAME "libcupti.so.${CUDAToolkit_VERSION_MAJOR}"
+          COMPONENT cupti)
   install(FILES "${cupti_folder}/libnvperf_host.so" "${cupti_folder}/libnvperf_target.so"
-          DESTINATION "${cupti_destination}")
+          DESTINATION "${cupti_destination}" COMPONENT cupti)
 endif()
 
 set(CPACK_GENERATOR TGZ DEB)
