@@ -27,6 +27,10 @@ constexpr auto cause_table = std::to_array<CauseWords>({
      "Per-thread arrays and spilled registers. They look like variables, but live in DRAM.", "local memory adds {}"},
     {Cause::textures, "textures", "Textures", "Bytes moved through texture and surface instructions.",
      "texture fetches add {}"},
+    {Cause::between_l1_and_l2, "between-l1-and-l2", "Between L1 and L2",
+     "What L2 counted from the SMs, less what the lines above sent it. It is negative where several SMs share one "
+     "read, as they do in TMA multicast, or where stores to one sector merge on the way.",
+     "requests that merge on the way to L2 save {}"},
     {Cause::l2_hits, "l2-hits", "Served by L2",
      "Requests for data that this launch had already brought into L2, which cost no DRAM read.", "L2 serves {}"},
     {Cause::fetch_granularity, "fetch-granularity", "Fetch granularity",

@@ -16,6 +16,7 @@ enum class Cause {
   uncoalesced,
   local_memory,
   textures,
+  between_l1_and_l2,
   l2_hits,
   fetch_granularity,
   ecc_fill,

@@ -46,6 +46,7 @@ struct Stores {
 // What one argument points to: the sum of its tiles. Absent figures were not measured.
 struct BufferEvidence {
   Window first_tile;
+  uint32_t pointer = 0;       // as in BufferTraffic
   double touched_extent = 0;  // the size of the tiles that were read
   std::optional<double> l2_read;
   std::optional<double> l2_write;

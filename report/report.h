@@ -137,7 +137,7 @@ struct Throughput {
 
 // What keeps a kernel from running faster.
 struct Bottleneck {
-  std::string id;  // dram, l2, l1, arithmetic, launch, latency or undecided; empty if nothing can be said
+  std::string id;  // as docs/findings.md lists them; empty if nothing can be said
   std::string text;
 };
 

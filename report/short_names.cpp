@@ -222,6 +222,10 @@ std::string launch_label(const KernelReport& kernel) {
   return dimensions(kernel.grid) + 'x' + dimensions(kernel.block);
 }
 
+std::string argument_label(uint32_t argument, uint32_t pointer) {
+  return fmt::format("argument {}{}", argument, pointer != 0 ? fmt::format(", pointer {}", pointer) : "");
+}
+
 std::vector<std::string> entry_labels(const std::vector<KernelReport>& kernels) {
   std::map<std::string_view, size_t> entries;
   for (const KernelReport& kernel : kernels) ++entries[kernel.name];
@@ -231,6 +235,13 @@ std::vector<std::string> entry_labels(const std::vector<KernelReport>& kernels) 
     if (entries[kernel.name] > 1 && kernel.grid[0] != 0) labels[i] += ' ' + launch_label(kernel);
     if (!kernel.variant.empty()) labels[i] += fmt::format(" ({})", kernel.variant);
     if (!kernel.gpu.empty()) labels[i] += " on " + kernel.gpu;
+    if (entries[kernel.name] > 1 && !kernel.graph.empty()) labels[i] += " in " + kernel.graph;
+  }
+  // Entries may differ in nothing that a label shows, such as their shared memory.
+  std::map<std::string, std::vector<size_t>> owners;
+  for (size_t i = 0; i < labels.size(); ++i) owners[labels[i]].push_back(i);
+  for (const auto& [label, alike] : owners) {
+    for (size_t i = 0; i < alike.size() && alike.size() > 1; ++i) labels[alike[i]] += fmt::format(" #{}", i + 1);
   }
   return labels;
 }

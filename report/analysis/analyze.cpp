@@ -240,7 +240,7 @@ Report ReportBuilder::finish() {
   reconcile_timeline(m_report);
   check_completeness(m_report);
   collect_findings();
-  m_report.verdict = verdict_on(m_report);
+  m_report.verdict = verdict_on(m_report, m_report.mentions);
   return std::move(m_report);
 }
 

@@ -30,6 +30,7 @@ void allow_for_unseen_tma(BufferTraffic& row, const BufferEvidence& buffer, cons
 BufferTraffic row_of(const BufferEvidence& buffer, const Counts& counts) {
   const Window& tile = buffer.first_tile;
   BufferTraffic row{tile.argument, tile.name, buffer.l2_read, buffer.l2_write, buffer.dram_read};
+  row.pointer = buffer.pointer;
   if (tile.shares_page) {
     row.basis = Basis::estimated;
     row.note = "it shares a 4 KiB page with another argument's data, and the counters cannot tell them apart there";

@@ -7,6 +7,7 @@
 
 #include "base/units.h"
 #include "report/analysis/asked_metrics.h"
+#include "report/analysis/bottleneck.h"
 #include "report/analysis/bounds.h"
 #include "report/analysis/buffers.h"
 #include "report/analysis/clients.h"
@@ -139,7 +140,7 @@ Figure over_all(Figure each, const Evidence& evidence, bool all_were_counted) {
   return each;
 }
 
-Flow flow_of(const Evidence& evidence) {
+Flow flow_of(const Evidence& evidence, const Ledger& ledger) {
   const Counts none;
   const Counts& counts = evidence.study ? evidence.study->counts : none;
   // The first part is the one that every chip has.
@@ -150,6 +151,13 @@ Flow flow_of(const Evidence& evidence) {
   Flow flow{sum({loaded, loaded_async, tma_loads}), sum({stored, tma_stores}), sum({l2_reads}),
             sum({l2_writes, l2_reductions, l2_atomics})};
   if (!counts.atomics_sent()) flow.l2_write.basis = Basis::estimated;
+  // The ledger's figure stands, so that the two agree to the byte.
+  const auto follow = [](Figure& figure, const std::vector<LedgerLine>& lines, bool is_read) {
+    if (!figure.value || lines.empty() || figure.value == sent_to_l2(lines, is_read)) return;
+    figure = {sent_to_l2(lines, is_read), std::max(figure.basis, Basis::derived)};
+  };
+  follow(flow.l2_read, ledger.read, true);
+  follow(flow.l2_write, ledger.write, false);
   return flow;
 }
 
@@ -223,13 +231,16 @@ KernelReport explain_entry(const Evidence& evidence) {
   describe_study(evidence, entry);
   if (evidence.live.launches != 0) entry.cold_to_live = cold_to_live_ledger(entry.cold, entry.live);
   const Traffic& usual = is_usual_live(evidence) ? entry.live : entry.cold;
-  entry.flow = flow_of(evidence);
+  entry.flow = flow_of(evidence, entry.ledger);
   withhold_impossible_buffers(entry);
   entry.clients = clients_of(evidence, entry);
   Figure own_writes = usual.dram_write;
   if (others_write_backs(entry) > 0) own_writes.value = entry.clients[0].dram_write;
-  entry.throughput =
-      throughput_of(evidence, usual.dram_unsplit.value ? usual.dram_unsplit : plus(usual.dram_read, own_writes));
+  Figure moved = usual.dram_unsplit.value ? usual.dram_unsplit : plus(usual.dram_read, own_writes);
+  // The time is that of all launches, and these bytes may be of a few.
+  if (entry.total_dram().basis == Basis::estimated) moved.basis = Basis::estimated;
+  entry.throughput = throughput_of(evidence, moved);
+  entry.bottleneck = bottleneck_of(entry, evidence);
   entry.counters = raw_counters(evidence);
   const bool has_own_findings =
       entry.kind == WorkKind::kernel || (entry.kind == WorkKind::graph && !evidence.has_replayed_nodes);

@@ -115,6 +115,14 @@ void add_l1_reads(Lines& lines, const Counts& counts, const Start& start) {
   lines.add(Cause::l1, negated(served), Basis::derived);
 }
 
+// Small differences are those between passes. Compressible memory travels compressed, which has its own line.
+void add_way_to_l2(Lines& lines, const Study& study, const MaybeBytes& at_l2) {
+  if (!at_l2 || uses_compressible_memory(study)) return;
+  const double difference = *at_l2 - lines.sum();
+  if (std::abs(difference) > std::max(0.01 * *at_l2, 4096.0))
+    lines.add(Cause::between_l1_and_l2, difference, Basis::derived);
+}
+
 MaybeBytes misses_by_lookups(const Counts& counts) {
   const MaybeBytes misses = counts.find(l2_read_misses);
   if (!misses || !counts.has(promoted)) return std::nullopt;
@@ -164,6 +172,7 @@ Lines read_ledger(const Study& study, const Shape& shape) {
   Lines lines;
   lines.start(shape.expected_read, start.bytes, start.basis);
   add_l1_reads(lines, counts, start);
+  add_way_to_l2(lines, study, counts.find(l2_reads));
   const double asked_of_l2 = *std::max(MaybeBytes(lines.sum()), counts.find(l2_reads));
   const Remote remote = remote_traffic(counts);
   lines.add(Cause::host_or_peer, negated(remote.read), remote.basis);
@@ -207,6 +216,7 @@ Lines write_ledger(const Study& study, const Shape& shape) {
   lines.add(Cause::uncoalesced, unused_bytes(start), Basis::derived);
   lines.add(Cause::local_memory, counts.has(l1_stores) ? counts.find(local_stores) : std::nullopt, Basis::measured);
   lines.add(Cause::atomics, counts.at_least({l2_reductions, l2_atomics}), Basis::measured);
+  if (counts.has(l2_writes)) add_way_to_l2(lines, study, counts.at_least({l2_writes, l2_reductions, l2_atomics}));
   const Remote remote = remote_traffic(counts);
   lines.add(Cause::host_or_peer, negated(remote.written), remote.basis);
   add_l2_writes(lines, study, *study.cold.dram_write.value);
@@ -255,6 +265,17 @@ Ledger cold_ledger(const Study& study, const Shape& shape) {
   const Lines write = write_ledger(study, shape);
   return {read.lines(),     write.lines(),     what_is_missing(study, shape),
           read.uncounted(), write.uncounted(), read.lines().empty() ? std::nullopt : miss_counts_of(study)};
+}
+
+double sent_to_l2(const std::vector<LedgerLine>& lines, bool is_read) {
+  const std::set<Cause> above_l2{Cause::requested,   Cause::expected,         Cause::beyond_expected,
+                                 Cause::uncoalesced, Cause::local_memory,     Cause::textures,
+                                 Cause::l1,          Cause::between_l1_and_l2};
+  double sum = 0;
+  for (const LedgerLine& line : lines) {
+    if (above_l2.contains(line.cause) || (!is_read && line.cause == Cause::atomics)) sum += line.bytes;
+  }
+  return sum;
 }
 
 Ledger cold_to_live_ledger(const Traffic& cold, const Traffic& live) {

@@ -7,6 +7,9 @@ namespace dramlens::report {
 
 Ledger cold_ledger(const Study& study, const Shape& shape);
 
+// The sum of a cold ledger's lines from the threads to L2.
+double sent_to_l2(const std::vector<LedgerLine>& lines, bool is_read);
+
 // Empty unless both are known.
 Ledger cold_to_live_ledger(const Traffic& cold, const Traffic& live);
 

@@ -14,8 +14,9 @@
 namespace dramlens::report {
 namespace {
 
-std::string_view clause_for(Cause cause, bool is_read) {
-  const CauseWords& words = words_for(cause);
+std::string_view clause_for(const LedgerLine& line, bool is_read) {
+  if (line.cause == Cause::between_l1_and_l2 && line.bytes > 0) return "other requests to L2 add {}";
+  const CauseWords& words = words_for(line.cause);
   return is_read || words.clause_for_writes.empty() ? words.clause : words.clause_for_writes;
 }
 
@@ -34,7 +35,7 @@ std::vector<std::string> steps_of(const std::vector<LedgerLine>& lines, const Fi
   for (const LedgerLine& line : std::span(lines).subspan(1)) {
     const double size = std::abs(line.bytes);
     if (size > (line.cause == Cause::remainder ? 2 * least + 1024 : least)) {
-      steps.push_back(fmt::format(fmt::runtime(clause_for(line.cause, is_read)), format_bytes(size)));
+      steps.push_back(fmt::format(fmt::runtime(clause_for(line, is_read)), format_bytes(size)));
     } else if (line.cause == Cause::remainder && start > 0 && size > 0.05 * std::max(start, *result.value)) {
       // In a small kernel, the figures would otherwise visibly not add up.
       steps.push_back(fmt::format("a difference of {} is within the noise", format_bytes(size)));
@@ -84,6 +85,7 @@ std::string tell_unsplit(const KernelReport& entry) {
 }
 
 std::string tell_speed(const KernelReport& entry) {
+  if (!entry.bottleneck.text.empty()) return entry.bottleneck.text;
   const std::optional<double>& of_peak = entry.throughput.peak_fraction.value;
   if (!of_peak || *of_peak < 0.01) return "";
   return fmt::format("It uses {} of the peak DRAM bandwidth{}.", format_percent(*of_peak),
@@ -99,8 +101,6 @@ std::vector<std::string> explain_in_words(const KernelReport& entry, const Evide
       tell_live(entry),
   };
   if (paragraphs.back().empty()) paragraphs.back() = tell_unsplit(entry);
-  if (const std::string speed = tell_speed(entry); !speed.empty())
-    paragraphs.back() += (paragraphs.back().empty() ? "" : " ") + speed;
   if (const double by_others = others_write_backs(entry);
       by_others > 1024 && entry.live.dram_write.value < 50 * by_others) {
     paragraphs.push_back(fmt::format(
@@ -117,6 +117,7 @@ std::vector<std::string> explain_in_words(const KernelReport& entry, const Evide
   if (paragraphs.empty() && !entry.cold.dram_read.value && !entry.live.dram_write.value) {
     paragraphs.push_back(fmt::format("Its DRAM bytes are not known: {}.", entry.live.dram_read.missing));
   }
+  if (std::string speed = tell_speed(entry); !speed.empty()) paragraphs.push_back(std::move(speed));
   return paragraphs;
 }
 

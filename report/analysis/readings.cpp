@@ -110,6 +110,16 @@ void add_to(std::optional<double>& total, double part) {
   total = total.value_or(0) + part;
 }
 
+// `buffers` are in the order of their pointers.
+void number_pointers(std::vector<BufferEvidence>& buffers) {
+  for (size_t i = 1; i < buffers.size(); ++i) {
+    BufferEvidence& before = buffers[i - 1];
+    if (before.first_tile.argument != buffers[i].first_tile.argument) continue;
+    before.pointer = std::max(before.pointer, 1U);
+    buffers[i].pointer = before.pointer + 1;
+  }
+}
+
 const char* raw_role(Role role) {
   return role == Role::cold || role == Role::drain || role == Role::warm ? to_string(role) : nullptr;
 }
@@ -261,6 +271,7 @@ std::vector<BufferEvidence> Readings::buffers(const Observation& observation, co
   std::vector<BufferEvidence> buffers;
   buffers.reserve(by_offset.size());
   for (auto& [offset, buffer] : by_offset) buffers.push_back(std::move(buffer));
+  number_pointers(buffers);
   return buffers;
 }
 

@@ -11,12 +11,30 @@
 namespace dramlens::report {
 namespace {
 
-// Libraries spell every tuning choice into a name, after the words that say what the kernel does.
-std::string quoted(const std::string& name) {
-  constexpr size_t longest = 64;
-  const size_t cut = name.size() > longest ? name.find_last_of("_,", longest) : std::string::npos;
-  return fmt::format("`{}{}`", name.substr(0, cut), cut != std::string::npos ? "..." : "");
-}
+// Less of a run than this is never the place to look first.
+constexpr double least_share_to_look_at = 0.01;
+
+// Names one entry and no other, and notes which.
+class Mentioner {
+ public:
+  Mentioner(const Report& report, std::vector<Mention>& mentions)
+      : m_names(short_names(report.kernels)), m_labels(entry_labels(report.kernels)), m_mentions(mentions) {}
+
+  // Libraries spell every tuning choice into a name, after the words that say what the kernel does.
+  std::string quote(size_t kernel) {
+    constexpr size_t longest = 64;
+    const std::string& name = m_names[kernel];
+    const size_t cut = name.size() > longest ? name.find_last_of("_,", longest) : std::string::npos;
+    m_mentions.push_back(
+        {name.substr(0, cut) + (cut != std::string::npos ? "..." : "") + m_labels[kernel].substr(name.size()), kernel});
+    return fmt::format("`{}`", m_mentions.back().text);
+  }
+
+ private:
+  std::vector<std::string> m_names;
+  std::vector<std::string> m_labels;
+  std::vector<Mention>& m_mentions;
+};
 
 std::string work_of(const Report& report) {
   uint64_t launches = 0;
@@ -49,14 +67,29 @@ std::string first_sentence(const std::string& text) {
   return stop != std::string::npos ? text.substr(0, stop + 1) : text;
 }
 
-// Only for a report whose first finding is actionable.
-std::string tell_where_to_look(const Report& report, const std::vector<std::string>& names) {
-  const Finding& first = report.findings.front();
+// Some faults cost time and no DRAM bytes. Their share of the run is their kernel's share of its time.
+const Finding* first_to_look_at(const Report& report) {
+  double run_ns = 0;
+  for (const KernelReport& entry : report.kernels)
+    run_ns += entry.kind == WorkKind::kernel ? static_cast<double>(entry.total_ns) : 0;
+  const auto found = std::ranges::find_if(report.findings, [&](const Finding& finding) {
+    if (!finding.actionable) return false;
+    if (finding.total_bytes > 0 || !finding.kernel)
+      return finding.total_bytes >= least_share_to_look_at * report.total_bytes();
+    return static_cast<double>(report.kernels[*finding.kernel].total_ns) >= least_share_to_look_at * run_ns;
+  });
+  return found != report.findings.end() ? &*found : nullptr;
+}
+
+std::string tell_where_to_look(const Report& report, Mentioner& mentioner) {
+  const Finding* found = first_to_look_at(report);
+  if (found == nullptr) return "No finding concerns as much as 1% of the run.";
+  const Finding& first = *found;
   if (!first.kernel) return first_sentence(first.text);
   double at_stake = 0;
   for (const Finding& finding : report.kernels[*first.kernel].findings)
     at_stake += finding.actionable ? finding.total_bytes : 0;
-  return fmt::format("Look first at {}{}.", quoted(names[*first.kernel]),
+  return fmt::format("Look first at {}{}.", mentioner.quote(*first.kernel),
                      at_stake >= 1 ? fmt::format(", where {} is at stake", format_bytes(at_stake)) : "");
 }
 
@@ -74,21 +107,21 @@ const char* tell_why_no_ledger(const std::string& mode) {
 
 }  // namespace
 
-std::vector<std::string> verdict_on(const Report& report) {
+std::vector<std::string> verdict_on(const Report& report, std::vector<Mention>& mentions) {
   if (report.kernels.empty()) return {"No kernel was profiled."};
   const KernelReport& largest = report.kernels.front();
   if (!largest.total_read.value && !largest.total_write.value && !largest.total_unsplit.value)
     return {fmt::format("{} ran, but their DRAM bytes {}.", work_of(report),
                         largest.is_withheld ? "cannot be true as counted, and are withheld" : "were not counted")};
 
-  const std::vector<std::string> names = short_names(report.kernels);
+  Mentioner mentioner(report, mentions);
   const bool has_advice = !report.findings.empty() && report.findings.front().actionable;
   const bool has_ledger = std::ranges::any_of(report.kernels, [](const KernelReport& entry) {
     return !entry.ledger.read.empty() && entry.ledger.partial.empty();
   });
   std::vector<std::string> sentences;
   if (has_advice) {
-    sentences.push_back(tell_where_to_look(report, names));
+    sentences.push_back(tell_where_to_look(report, mentioner));
   } else if (has_ledger) {
     sentences.emplace_back("No studied kernel wastes enough bytes to be worth changing.");
   }
@@ -97,8 +130,7 @@ std::vector<std::string> verdict_on(const Report& report) {
   const double total = report.total_bytes();
   if (report.kernels.size() > 1 && total > 0) {
     sentences.push_back(fmt::format("The largest share, {}, belongs to {}.",
-                                    format_percent(std::min(1.0, largest.total_bytes() / total)),
-                                    quoted(names.front())));
+                                    format_percent(std::min(1.0, largest.total_bytes() / total)), mentioner.quote(0)));
   }
   if (const size_t count = kernels_with_advice(report); count > 1) {
     sentences.push_back(fmt::format("{} kernels have something to try.", format_count(count)));

@@ -8,6 +8,7 @@
 #include <map>
 #include <set>
 #include <stdexcept>
+#include <tuple>
 
 #include "report/compare/figures.h"
 #include "report/compare/totals.h"
@@ -133,6 +134,78 @@ ComparedSide describe(const std::vector<Member>& members, std::string label) {
   return side;
 }
 
+// The reads, writes and totals of one launch, or of all of a group's.
+void compare_bytes(ComparedEntry& entry, const Measures& before, const Measures& after, double cacheable_bytes) {
+  entry.live_read = live_change(before.live_read, after.live_read, cacheable_bytes);
+  entry.live_write = live_change(before.live_write, after.live_write, cacheable_bytes);
+  entry.read = entry.cold ? change_between(before.cold_read, after.cold_read, byte_tolerance) : entry.live_read;
+  entry.write = entry.cold ? change_between(before.cold_write, after.cold_write, byte_tolerance) : entry.live_write;
+  entry.total = total_change(entry, before, after, cacheable_bytes);
+  if (!entry.cold) return;
+  add_causes(entry.read, before.read_causes, after.read_causes);
+  add_causes(entry.write, before.write_causes, after.write_causes);
+}
+
+// The old members, each launched as often as the new run launches its shape.
+std::vector<Member> at_new_launches(std::vector<Member> old_members, const std::vector<Member>& new_members) {
+  if (old_members.size() == 1 && new_members.size() == 1) {
+    old_members[0].launches = new_members[0].launches;
+    return old_members;
+  }
+  std::map<std::tuple<std::string_view, Dim3, Dim3>, std::array<uint64_t, 2>> launches;
+  const auto of_shape = [&launches](const Member& member) -> auto& {
+    return launches[{member.entry->name, member.entry->grid, member.entry->block}];
+  };
+  for (const Member& member : old_members) of_shape(member)[0] += member.launches;
+  for (const Member& member : new_members) of_shape(member)[1] += member.launches;
+  for (Member& member : old_members) {
+    const auto [before, after] = of_shape(member);
+    if (before != 0 && after != 0)
+      member.launches = std::llround(static_cast<double>(member.launches * after) / before);
+  }
+  return old_members;
+}
+
+// First what the number of launches changes, at the old bytes a launch; then what the launches themselves do.
+void compare_over_run(ComparedEntry& entry, const std::vector<Member>& old_members,
+                      const std::vector<Member>& new_members, double l2_bytes) {
+  const Measures after = measure(new_members, false);
+  const double cacheable_bytes = l2_bytes * static_cast<double>(std::max(entry.before.launches, entry.after.launches));
+  ComparedEntry whole{.cold = entry.cold};
+  ComparedEntry rest{.cold = entry.cold};
+  compare_bytes(whole, measure(old_members, false), after, cacheable_bytes);
+  compare_bytes(rest, measure(at_new_launches(old_members, new_members), false), after, cacheable_bytes);
+  for (const auto part : {&ComparedEntry::read, &ComparedEntry::write, &ComparedEntry::total}) {
+    Change& change = whole.*part;
+    const double by_launches = change.delta() - (rest.*part).delta();
+    if (std::abs(by_launches) < 0.5) continue;
+    // Launches are counted exactly, so their part is a change even within the noise of the whole.
+    if (2 * std::abs((rest.*part).delta()) < std::abs(by_launches))
+      change.noise = std::min(change.noise, std::abs(by_launches) / 2);
+    change.causes.clear();
+    if (!change.significant()) continue;
+    change.causes = (rest.*part).causes;
+    if (change.causes.empty() && std::abs((rest.*part).delta()) >= 0.5)
+      change.causes.push_back({Cause::remainder, (rest.*part).delta()});
+    change.causes.insert(change.causes.begin(), {Cause::launches, by_launches});
+  }
+  entry.run_read = whole.read;
+  entry.run_write = whole.write;
+  entry.run_total = whole.total;
+  if (entry.per_launch) return;
+  entry.read = whole.read;
+  entry.write = whole.write;
+  entry.total = whole.total;
+}
+
+std::string caveat_of(const std::vector<Member>& members, bool cold) {
+  for (const Member& member : members) {
+    const std::string& caveat = cold ? member.entry->ledger.partial : member.entry->live.caveat;
+    if (!caveat.empty()) return caveat;
+  }
+  return "";
+}
+
 ComparedEntry compare_groups(const std::vector<Member>& old_members, const std::string& old_label,
                              const std::vector<Member>& new_members, const std::string& new_label, bool per_launch,
                              double l2_bytes) {
@@ -144,18 +217,13 @@ ComparedEntry compare_groups(const std::vector<Member>& old_members, const std::
   entry.per_launch = per_launch;
   entry.cold = (old_members.empty() || before.cold_read.value || before.cold_total.value) &&
                (new_members.empty() || after.cold_read.value || after.cold_total.value);
+  entry.before.caveat = caveat_of(old_members, entry.cold);
+  entry.after.caveat = caveat_of(new_members, entry.cold);
   entry.time = change_between(before.time, after.time, time_tolerance);
   const double launches = per_launch ? 1 : static_cast<double>(std::max(entry.before.launches, entry.after.launches));
-  entry.live_read = live_change(before.live_read, after.live_read, launches * l2_bytes);
-  entry.live_write = live_change(before.live_write, after.live_write, launches * l2_bytes);
-  entry.read = entry.cold ? change_between(before.cold_read, after.cold_read, byte_tolerance) : entry.live_read;
-  entry.write = entry.cold ? change_between(before.cold_write, after.cold_write, byte_tolerance) : entry.live_write;
-  entry.total = total_change(entry, before, after, launches * l2_bytes);
+  compare_bytes(entry, before, after, launches * l2_bytes);
+  compare_over_run(entry, old_members, new_members, l2_bytes);
   const bool is_by_total = needs_total(entry.read, entry.write, entry.total);
-  if (entry.cold) {
-    add_causes(entry.read, before.read_causes, after.read_causes);
-    add_causes(entry.write, before.write_causes, after.write_causes);
-  }
   const double old_weight = per_launch ? static_cast<double>(entry.before.launches) : 1;
   const double new_weight = per_launch ? static_cast<double>(entry.after.launches) : 1;
   for (const Change* change : is_by_total ? std::vector{&entry.total} : std::vector{&entry.read, &entry.write}) {
@@ -253,6 +321,8 @@ const char* to_string(Outcome outcome) {
 Comparison compare_reports(const Report& old_report, const Report& new_report, const CompareOptions& options) {
   Comparison comparison;
   comparison.warnings = warnings_about(old_report, new_report);
+  for (const Notice& notice : old_report.notices) comparison.old_caveats.push_back(notice.text);
+  for (const Notice& notice : new_report.notices) comparison.new_caveats.push_back(notice.text);
   comparison.time = change_between(total_time(old_report), total_time(new_report), time_tolerance);
   const Traffic before = whole_totals(old_report);
   const Traffic after = whole_totals(new_report);

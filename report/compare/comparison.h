@@ -38,6 +38,7 @@ struct ComparedSide {
   std::string label;
   std::vector<std::string> names;
   uint64_t launches = 0;
+  std::string caveat;  // of the figures that are compared
 };
 
 // One kernel in both runs, or one group of kernels.
@@ -54,14 +55,19 @@ struct ComparedEntry {
   Change total;  // has deferred writes only if both runs know them
   Change live_read;
   Change live_write;
+  Change run_read;  // `read`, `write` and `total` over all launches, whose number is one of the causes
+  Change run_write;
+  Change run_total;
   double bytes_moved = 0;  // the change in reads and writes over all launches, for ranking
 };
 
 struct Comparison {
   std::string old_run;
   std::string new_run;
-  std::vector<std::string> warnings;  // why the runs may not be comparable
-  Change time;                        // totals over the run
+  std::vector<std::string> warnings;     // why the runs may not be comparable
+  std::vector<std::string> old_caveats;  // what limited each recording
+  std::vector<std::string> new_caveats;
+  Change time;  // totals over the run
   Change read;
   Change write;
   Change total;

@@ -29,6 +29,7 @@ Json side_json(const ComparedSide& side) {
   json["label"] = side.label;
   json["names"] = side.names;
   json["launches"] = side.launches;
+  json["caveat"] = side.caveat;
   return json;
 }
 
@@ -46,6 +47,9 @@ Json entry_json(const ComparedEntry& entry) {
   json["dram_total"] = change_json(entry.total);
   json["live_dram_read"] = change_json(entry.live_read);
   json["live_dram_write"] = change_json(entry.live_write);
+  json["all_launches"]["dram_read"] = change_json(entry.run_read);
+  json["all_launches"]["dram_write"] = change_json(entry.run_write);
+  json["all_launches"]["dram_total"] = change_json(entry.run_total);
   return json;
 }
 
@@ -56,6 +60,8 @@ Json comparison_json(const Comparison& comparison) {
   json["old"] = comparison.old_run;
   json["new"] = comparison.new_run;
   json["warnings"] = comparison.warnings;
+  json["caveats"]["old"] = comparison.old_caveats;
+  json["caveats"]["new"] = comparison.new_caveats;
   json["total"]["time_ns"] = change_json(comparison.time);
   json["total"]["dram_read"] = change_json(comparison.read);
   json["total"]["dram_write"] = change_json(comparison.write);

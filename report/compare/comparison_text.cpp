@@ -62,7 +62,15 @@ void write_entry(const ComparedEntry& entry, std::ostream& out, const TextStyle&
   if (entry.cold && entry.live_read.significant()) add_change(table, "live DRAM read", entry.live_read, format_bytes);
   if (entry.cold && entry.live_write.significant())
     add_change(table, "live DRAM write", entry.live_write, format_bytes);
+  if (entry.per_launch && !entry.matched_by.empty() && entry.before.launches != entry.after.launches) {
+    add_change(table, "reads of all launches", entry.run_read, format_bytes);
+    add_change(table, "writes of all launches", entry.run_write, format_bytes);
+    if (needs_total(entry.read, entry.write, entry.total))
+      add_change(table, "total of all launches", entry.run_total, format_bytes);
+  }
   out << table.render(2, style);
+  if (!entry.before.caveat.empty()) out << wrap(entry.before.caveat, "  Old: ", style.width);
+  if (!entry.after.caveat.empty()) out << wrap(entry.after.caveat, "  New: ", style.width);
 }
 
 }  // namespace
@@ -70,6 +78,8 @@ void write_entry(const ComparedEntry& entry, std::ostream& out, const TextStyle&
 void render_comparison_text(const Comparison& comparison, std::ostream& out, const TextStyle& style) {
   out << style.paint(fmt::format("{} -> {}", comparison.old_run, comparison.new_run), Ink::bold) << '\n';
   for (const std::string& warning : comparison.warnings) out << wrap(warning, "  Note: ", style.width);
+  for (const std::string& caveat : comparison.old_caveats) out << wrap(caveat, "  Old run: ", style.width);
+  for (const std::string& caveat : comparison.new_caveats) out << wrap(caveat, "  New run: ", style.width);
   TextTable totals = table_with_heading("whole run");
   add_change(totals, "kernel time", comparison.time, format_duration);
   add_change(totals, "DRAM read", comparison.read, format_bytes);

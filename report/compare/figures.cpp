@@ -25,7 +25,9 @@ Figure add_weighted(const Figure& total, const Figure& term, double weight) {
 }
 
 Figure cold_read(const KernelReport& kernel) {
-  const bool overflows_l2 = std::ranges::count(kernel.findings, "l2-capacity", &Finding::id) != 0;
+  const bool overflows_l2 = std::ranges::any_of(kernel.findings, [](const Finding& finding) {
+    return finding.id == "l2-capacity" || finding.id == "l2-eviction";
+  });
   const auto chance_hits = overflows_l2 ? kernel.ledger.read_line(Cause::l2_hits) : std::nullopt;
   return with_page_noise(kernel.cold.dram_read, {kernel.ledger.read_line(Cause::ecc_fill), chance_hits});
 }

@@ -32,7 +32,7 @@ struct Subject {
 };
 
 // "argument 1 (weights)"
-std::string buffer_label(uint32_t argument, const std::string& name);
+std::string buffer_label(const BufferEvidence& buffer);
 
 namespace rules {
 
@@ -44,8 +44,10 @@ std::optional<Finding> fetch_granularity(const Subject& subject);
 std::optional<Finding> host_or_peer(const Subject& subject);
 std::optional<Finding> inherited_dirty(const Subject& subject);
 std::optional<Finding> l2_capacity(const Subject& subject);
+std::optional<Finding> l2_eviction(const Subject& subject);
 std::optional<Finding> l2_persistence(const Subject& subject);
 std::optional<Finding> local_memory(const Subject& subject);
+std::optional<Finding> misaligned(const Subject& subject);
 std::optional<Finding> no_traffic(const Subject& subject);
 std::optional<Finding> too_small_to_measure(const Subject& subject);
 std::optional<Finding> uncoalesced(const Subject& subject);

@@ -62,8 +62,7 @@ std::optional<Finding> suggest_window(const Subject& subject, const Study& study
       id,
       fmt::format(
           "A launch reads {} from DRAM for {}, which holds only {}. Other traffic pushes it out of L2 between uses.",
-          format_bytes(*best->dram_read), buffer_label(best->first_tile.argument, best->first_tile.name),
-          format_bytes(best->touched_extent)),
+          format_bytes(*best->dram_read), buffer_label(*best), format_bytes(best->touched_extent)),
       fmt::format(
           "Put a persisting access-policy window over it, and set cudaLimitPersistingL2CacheSize to {} or more.",
           format_bytes(best->touched_extent * copies_in_l2(device))),

@@ -81,6 +81,7 @@ Row row_of(const KernelReport& kernel, const std::string& short_name) {
   row.add_figure("total_dram", kernel.total_dram());
   row.add_figure("live_dram_total", kernel.live.dram_total());
   row.add_figure("cold_dram_total", kernel.cold.dram_total());
+  row.add("bottleneck", kernel.bottleneck.id);
   return row;
 }
 

@@ -59,6 +59,7 @@ Json row_json(const KernelReport& kernel, const Json& detail, bool is_job) {
   put_figure(row, "peak_fraction", kernel.throughput.peak_fraction);
   put_figure(row, "flops_per_second", kernel.throughput.flops_per_second);
   put_figure(row, "bytes_per_flop", kernel.throughput.bytes_per_flop);
+  row["bottleneck"] = kernel.bottleneck.id;
   if (is_job) row["across_ranks"] = across_ranks(kernel.ranks);
   return row;
 }

@@ -70,6 +70,7 @@ Json client_json(const ClientTraffic& client) {
 Json buffer_json(const BufferTraffic& buffer) {
   Json json;
   put_known(json, "argument", buffer.argument);
+  put_fact(json, "pointer", buffer.pointer);
   json["name"] = buffer.name;
   put_known(json, "l2_read", buffer.l2_read);
   put_known(json, "l2_write", buffer.l2_write);
@@ -126,6 +127,7 @@ Json throughput_json(const Throughput& throughput) {
   put_figure(json, "tensor_flops", throughput.tensor_flops);
   put_figure(json, "flops_per_second", throughput.flops_per_second);
   put_figure(json, "bytes_per_flop", throughput.bytes_per_flop);
+  put_figure(json, "arithmetic_fraction", throughput.arithmetic_fraction);
   return json;
 }
 
@@ -282,6 +284,8 @@ Json kernel_json(const KernelReport& kernel, const std::string& short_name) {
   json["cold_to_live"] = ledger_json(kernel.cold_to_live);
   json["flow"] = flow_json(kernel.flow);
   json["throughput"] = throughput_json(kernel.throughput);
+  if (!kernel.bottleneck.id.empty())
+    json["bottleneck"] = Json::object({{"id", kernel.bottleneck.id}, {"text", kernel.bottleneck.text}});
   json["clients"] = array_of(kernel.clients, client_json);
   json["buffers"] = array_of(kernel.buffers, buffer_json);
   json["findings"] = array_of(kernel.findings, finding_json);
@@ -298,6 +302,9 @@ Json run_json(const Report& report) {
   json["tool_version"] = DRAMLENS_VERSION;
   json["complete"] = report.complete;
   json["verdict"] = report.verdict;
+  json["verdict_kernels"] = array_of(report.mentions, [](const Mention& mention) {
+    return Json::object({{"text", mention.text}, {"kernel", mention.kernel}});
+  });
   json["notices"] = array_of(report.notices, notice_json);
   json["findings"] = array_of(report.findings, finding_json);
   put_figure(json, "total_read", report.total_read);

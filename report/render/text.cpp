@@ -17,6 +17,10 @@ namespace {
 
 constexpr size_t most_run_findings = 10;
 
+bool has_graphs(const std::vector<KernelReport>& entries) {
+  return std::ranges::any_of(entries, [](const KernelReport& entry) { return !entry.graph.empty(); });
+}
+
 class TextReport {
  public:
   TextReport(const Report& report, std::ostream& out, const TextStyle& style)
@@ -41,6 +45,7 @@ class TextReport {
             fmt::format("During them, DRAM also wrote back ~{} that others had left in L2.", format_bytes(*by_others)));
       }
     }
+    if (has_graphs(m_report.kernels)) paragraph("A graph's row includes its nodes, whose names start with \">\".");
     for (size_t i = 0; i < std::min(most_kernels, m_labels.size()); ++i) write_kernel(m_report.kernels[i], m_labels[i]);
     write_processes(most_kernels);
     write_terms();
@@ -184,19 +189,21 @@ class TextReport {
 
   void write_buffers(const std::vector<BufferTraffic>& buffers) {
     if (buffers.empty()) return;
+    const auto label = [](const BufferTraffic& buffer) {
+      return buffer.argument ? argument_label(*buffer.argument, buffer.pointer) : buffer.name;
+    };
     TextTable table("llrrrl");
     table.add({"argument", "buffer", "L2 read", "L2 write", "DRAM read", "basis"}, Ink::dim);
     for (const BufferTraffic& buffer : buffers) {
-      table.add({buffer.argument ? std::to_string(*buffer.argument) : "", elide(buffer.name, 40),
-                 bytes_text(buffer.l2_read), bytes_text(buffer.l2_write), bytes_text(buffer.dram_read),
-                 to_string(buffer.basis)});
+      table.add({buffer.argument ? label(buffer).substr(std::string_view("argument ").size()) : "",
+                 elide(buffer.name, 40), bytes_text(buffer.l2_read), bytes_text(buffer.l2_write),
+                 bytes_text(buffer.dram_read), to_string(buffer.basis)});
     }
     m_out << '\n';
     print(table);
     for (const BufferTraffic& buffer : buffers) {
       if (buffer.note.empty()) continue;
-      paragraph(fmt::format("{}: {}", buffer.argument ? fmt::format("argument {}", *buffer.argument) : buffer.name,
-                            buffer.note));
+      paragraph(fmt::format("{}: {}", label(buffer), buffer.note));
     }
   }
 

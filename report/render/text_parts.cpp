@@ -3,10 +3,30 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
+#include <numeric>
 
 #include "base/units.h"
 
 namespace dramlens::report {
+
+namespace {
+
+std::vector<size_t> nodes_after_graphs(const std::vector<KernelReport>& entries) {
+  std::map<std::string_view, size_t> last_of_graph;
+  for (size_t i = 0; i < entries.size(); ++i) {
+    if (entries[i].kind == WorkKind::graph) last_of_graph[entries[i].name] = i;
+  }
+  std::vector<size_t> order(entries.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](size_t i) {
+    const auto graph = last_of_graph.find(entries[i].graph);
+    return graph != last_of_graph.end() ? std::pair(graph->second, true) : std::pair(i, false);
+  });
+  return order;
+}
+
+}  // namespace
 
 std::string bytes_text(const std::optional<double>& bytes) {
   return bytes ? format_bytes(*bytes) : "-";
@@ -38,9 +58,12 @@ std::string totals_table(const char* heading, const std::vector<KernelReport>& e
   const size_t figures_width = has_unsplit ? 62 : 50;
   TextTable table("lrrrrr");
   table.add({heading, "launches", "time", "DRAM read", "DRAM write", has_unsplit ? "DRAM total" : ""}, Ink::dim);
-  for (size_t i = 0; i < std::min(most, entries.size()); ++i) {
+  std::vector<size_t> order = nodes_after_graphs(entries);
+  order.resize(std::min(most, order.size()));
+  for (const size_t i : order) {
     const KernelReport& entry = entries[i];
-    table.add({elide(labels[i], std::max(style.width, figures_width + 20) - figures_width),
+    table.add({elide((entry.graph.empty() ? "" : "> ") + labels[i],
+                     std::max(style.width, figures_width + 20) - figures_width),
                format_count(entry.launches), entry.total_ns > 0 ? format_duration(entry.total_ns) : "-",
                bytes_text(entry.total_read), bytes_text(entry.total_write),
                has_unsplit ? bytes_text(entry.total_dram()) : ""});

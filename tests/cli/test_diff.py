@@ -88,3 +88,24 @@ def test_a_refusal_names_its_cause(record, dramlens, arguments, cause):
     for folder in ("old", "new"):
         record(folder, GATHER | {"nvtx": ""})
     assert cause in dramlens("diff", *arguments, status=2).stderr
+
+
+def test_a_changed_launch_count_is_a_cause(record, compared, dramlens):
+    record("old", COPY, GATHER)
+    record("new", COPY | {"launches": 11}, MENDED | {"launches": 30})
+    entries = {kernel["new"]["label"]: kernel for kernel in compared()["kernels"]}
+    assert entries["copy"]["all_launches"]["dram_read"]["causes"] == [{"cause": "launches", "bytes": 8 * MB}]
+    assert not entries["copy"]["dram_read"]["significant"]
+    both = [{"cause": "launches", "bytes": 20 * 32 * MB}, {"cause": "uncoalesced", "bytes": 30 * -28 * MB}]
+    assert entries["gather"]["all_launches"]["dram_read"]["causes"] == both
+    by_range = {kernel["new"]["label"]: kernel for kernel in compared("--by-nvtx")["kernels"]}
+    assert by_range["step"]["dram_read"]["causes"] == both
+    assert "+640 MB" in dramlens("diff", "old", "new").stdout
+
+
+def test_each_runs_caveats_are_told(record, compared, dramlens):
+    record("old", COPY, complete=False)
+    record("new", COPY)
+    caveats = compared()["caveats"]
+    assert "cut short" in caveats["old"][0] and caveats["new"] == []
+    assert "Old run: A process was cut short" in dramlens("diff", "old", "new").stdout

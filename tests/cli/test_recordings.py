@@ -102,3 +102,16 @@ def test_every_kernel_of_a_training_run_is_found_in_another_mode(compared):
 def test_the_verdict_leads_with_what_matters(dramlens, name, kernel, headline):
     report = json.loads(dramlens("report", RECORDINGS / name, "-k", kernel, "--format", "json").stdout)
     assert report["verdict"][0].startswith(headline)
+
+
+def test_a_graphs_nodes_follow_it_in_the_text_table(dramlens, source_dir):
+    text = dramlens("report", source_dir / "tests/recordings/graphs", "--format", "text").stdout
+    report = json.loads(dramlens("report", source_dir / "tests/recordings/graphs", "--format", "json").stdout)
+    table = text.split("Kernels: totals over the run")[1].split("\n\n")[0]
+    graph, shown = None, set()
+    for name in (line.split("  ")[1] for line in table.splitlines()[2:]):
+        if name.startswith("> "):
+            shown.add((graph, name.split()[1]))
+        else:
+            graph = name
+    assert shown == {(node["graph"], node["short_name"]) for node in report["kernels"] if node["graph"]}

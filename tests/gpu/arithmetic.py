@@ -12,7 +12,9 @@ CODE = 32 * 1024  # more than any of these kernels' instructions and arguments
 
 # How re-reads divide between the caches depends on timing; only the sum follows from arithmetic. A sector that came
 # as the other half of a 64 B fetch and is asked for later counts in both of the last two.
-REUSE = ("l1", "l2-hits", "fetch-granularity")
+REUSE = ("l1", "between-l1-and-l2", "l2-hits", "fetch-granularity")
+# The same holds for where stores to one sector merge.
+MERGING = ("between-l1-and-l2", "merged-in-l2")
 
 
 @dataclass
@@ -45,12 +47,12 @@ def one_float_a_store(loaded, stores, stored):
     A sector that L2 writes back before its last float has come is written again.
     """
     sent = SECTOR * stores
-    write = {"requested": FLOAT * stores, "uncoalesced": sent - FLOAT * stores, "merged-in-l2": stored - sent}
+    write = {"requested": FLOAT * stores, "uncoalesced": sent - FLOAT * stores, MERGING: stored - sent}
     return Traffic((loaded, loaded + sent), (stored, sent), {"requested": loaded, "ecc-fill": (0, sent)}, write)
 
 
 def rereading(requested, fewest_hits, most_hits):
-    read = {"requested": requested, "l2-hits": (-most_hits, -fewest_hits)}
+    read = {"requested": requested, ("between-l1-and-l2", "l2-hits"): (-most_hits, -fewest_hits)}
     return Traffic((requested - most_hits, requested - fewest_hits), 0, read)
 
 
@@ -80,7 +82,7 @@ def local_array(n, private_floats, **_):
     """Threads that run later reuse the local memory of earlier ones, and L1 may keep some of it to itself."""
     size, private = FLOAT * n, FLOAT * private_floats * n
     read = {"requested": size, "local-memory": private, REUSE: (-private, 0)}
-    write = {"requested": size, "local-memory": (size, private), "merged-in-l2": (-private, 0)}
+    write = {"requested": size, "local-memory": (size, private), MERGING: (-private, 0)}
     return Traffic((size, size + private), (size, size + private), read, write)
 
 

@@ -16,6 +16,7 @@ SIDES = ("read", "write")
 # A range or a sample is a little longer than its launch, and buffers are counted in other launches than their kernel.
 MARGIN_OF_TIME = 1.05
 MARGIN_OF_BUFFERS = 1.1
+ABOVE_L2 = set("requested expected beyond-expected uncoalesced local-memory textures l1 between-l1-and-l2".split())
 
 
 def noise(figures: Json, name: str) -> float:
@@ -81,6 +82,10 @@ def parts_of_entry(entry: Json) -> Iterator[str]:
         if name in whole:
             most = MARGIN_OF_BUFFERS * whole[name] + 8192
             yield from at_most(f"buffers' {name}", summed(entry["buffers"], name), most)
+    for side in SIDES:
+        above_l2 = {*ABOVE_L2, "atomics"} if side == "write" else ABOVE_L2
+        if lines := [line for line in entry["ledger"][side] if line["cause"] in above_l2]:
+            yield from equal(f"the ledger's {side}s at L2", summed(lines, "bytes"), entry["flow"].get(f"l2_{side}"))
     yield from equal("ranks' launches", summed(entry["ranks"], "launches"), entry["launches"])
     # Each range's launches are rounded where a shape is divided among entries.
     if not entry["variant"]:

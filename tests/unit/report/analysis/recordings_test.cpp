@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "config/output/output_folder.h"
+#include "profile/counters.h"
 #include "profile/demangle.h"
 #include "profile/profile_file.h"
 #include "tests/unit/report/analysis/report_lookup.h"
@@ -177,6 +178,43 @@ TEST(Train, MatrixProductsThatLoadByTmaAreEstimatedFromFills) {
     EXPECT_TRUE(is_about(all_written(kernel), line_bytes(kernel.ledger.write, "requested"))) << kernel.name;
   }
   EXPECT_GT(products, 0);
+}
+
+// A product of 4,096 x 512 x 2,048 in bf16 needs 8.0 us of an H200's tensor cores.
+TEST(Train, LargeMatrixProductsAreBoundByArithmetic) {
+  constexpr double flops = 2.0 * 4096 * 512 * 2048;
+  constexpr double least_ns = flops / (132 * 4096 * 1.98);
+  int products = 0;
+  for (const KernelReport& kernel : report_on("train").kernels) {
+    if (kernel.throughput.tensor_flops.value != flops) continue;
+    ++products;
+    EXPECT_NEAR(bytes_of(kernel.throughput.arithmetic_fraction), least_ns * kernel.launches / kernel.total_ns, 1e-6);
+    EXPECT_EQ(kernel.bottleneck.id, "arithmetic") << kernel.name;
+  }
+  EXPECT_GT(products, 0);
+}
+
+TEST(Train, MulticastIsNotTakenForHitsInL2) {
+  int products = 0;
+  for (const KernelReport& kernel : report_on("train").kernels) {
+    if (!kernel.name.starts_with("nvjet")) continue;
+    ++products;
+    const auto at_l2 = std::ranges::find(kernel.counters, counter::l2_reads.name, &RawCounter::name);
+    ASSERT_NE(at_l2, kernel.counters.end());
+    EXPECT_LE(-line_bytes(kernel.ledger.read, "l2-hits"), counter::sector * at_l2->spread.high) << kernel.name;
+  }
+  EXPECT_GT(products, 0);
+}
+
+TEST(Patterns, EachKernelIsToldWhatLimitsIt) {
+  for (const KernelReport& kernel : report_on("patterns").kernels) {
+    EXPECT_EQ(std::ranges::count(kernel.explanation, kernel.bottleneck.text), 1) << kernel.name;
+    EXPECT_FALSE(has_id(kernel.findings, "misaligned")) << kernel.name;
+  }
+  EXPECT_EQ(pattern("reread_large").bottleneck.id, "dram");
+  EXPECT_EQ(pattern("zero_copy").bottleneck.id, "link");
+  EXPECT_EQ(pattern("unused_sum").bottleneck.id, "launch");
+  EXPECT_EQ(pattern("histogram_global").bottleneck.id, "undecided") << "no counter here shows contended atomics";
 }
 
 TEST(Sample, KernelsHaveLiveFiguresAndTheTimelineIsMeasured) {
