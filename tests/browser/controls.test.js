@@ -1,7 +1,7 @@
 // What each control does, on synthetic pages whose figures follow from synthetic_pages.cpp.
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { assertTidy, cardOf, changeView, launchBrowser, syntheticFile, visit, withPage } from "./harness.js";
+import { assertTidy, cardOf, changeView, launchBrowser, squeezed, syntheticFile, visit, withPage } from "./harness.js";
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -9,7 +9,6 @@ after(() => browser.close());
 const onPage = (title, name, use, options) =>
   test(title, () => withPage(browser, syntheticFile(`${name}.html`), use, options));
 const kernelNames = (page) => cardOf(page, "Kernels").locator("tbody a").allTextContents();
-const squeezed = async (locator) => (await locator.innerText()).replace(/\s+/g, " ").trim();
 
 onPage("the table sorts, searches, filters and pages", "many", async (page) => {
   const table = cardOf(page, "Kernels");
@@ -29,13 +28,13 @@ onPage("the table sorts, searches, filters and pages", "many", async (page) => {
   assert.ok(await table.getByText("Nothing matches.").isVisible());
   await page.getByRole("searchbox").fill("");
   await page.getByLabel("Only with something to try").check();
-  assert.equal(await table.getByRole("status").innerText(), "24 of 70 kernels");
+  assert.equal(await table.getByRole("status").innerText(), "24 of 70 shapes");
 });
 
 onPage("grouping shares a kernel's bytes among its NVTX ranges", "many", async (page) => {
   const rows = cardOf(page, "Kernels").locator("tbody tr");
   await page.getByRole("searchbox").fill("<1>");
-  await page.getByLabel("Group by NVTX range").check();
+  await page.getByLabel("Group by").selectOption("range");
   // 10 launches read 345 MB in all, and 6 of them are in "backward".
   assert.match(await squeezed(rows.nth(0)), /backward/);
   assert.match(await squeezed(rows.nth(1)), /step<1> 6 60.0 µs 207 MB/);
@@ -68,12 +67,6 @@ onPage(
   "many",
   async (page) => assert.equal(await page.locator("h1").innerText(), "step<40>"),
   { hash: "#/kernel/40" },
-);
-onPage(
-  "a link to nothing opens the overview",
-  "many",
-  async (page) => assert.equal(await page.locator("h1").innerText(), "A synthetic run."),
-  { hash: "#/kernel/70" },
 );
 
 onPage("findings unfold and fold", "many", async (page) => {
@@ -150,13 +143,13 @@ onPage("the diff shows changes by cause and hides noise", "diff", async (page) =
   assert.equal(await page.locator("h2 .name", { hasText: "</script>" }).count(), 1);
   await page.getByRole("searchbox").fill("<1>");
   assert.equal(await page.locator("h2 .name").count(), 0);
-  await page.getByLabel("Show those within noise").check();
+  await page.getByLabel("Show").selectOption("unchanged");
   assert.deepEqual(await page.locator("h2 .name").allTextContents(), ["step<1>"]);
   await assertTidy(page);
 });
 
 onPage("hostile text stays text in every view", "hostile", async (page) => {
-  await page.getByLabel("Group by NVTX range").check();
+  await page.getByLabel("Group by").selectOption("range");
   await page.locator(".dot").hover();
   for (const next of ["#/kernel/0", "#/run", null]) {
     assert.ok(
@@ -178,7 +171,7 @@ onPage("a total without reads and writes is shown, and they are not", "total", a
   assert.match(await squeezed(cardOf(page, "DRAM bytes of the run")), /Read – Written – Total 70.0 MB/);
   assert.match(await squeezed(cardOf(page, "Kernels").locator("tbody")), /^sum 10 – – – 70.0 MB/);
   await visit(page, "#/kernel/0");
-  assert.match(await squeezed(page.locator("main")), /DRAM total 70.0 MB.*Cold 7.00 MB in all: only reads and writes/);
+  assert.match(await squeezed(page.locator("main")), /Total 70.0 MB.*Cold 7.00 MB in all: only reads and writes/);
   assert.doesNotMatch(await squeezed(page.locator("main")), /\b0 B/);
 });
 

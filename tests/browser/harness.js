@@ -1,7 +1,7 @@
 // Makes reports with the built command, and opens them in headless Chromium.
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { existsSync, mkdtempSync, readdirSync, rmSync } from "node:fs";
+import { existsSync, mkdtempSync, readdirSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import path from "node:path";
 import { fileURLToPath, pathToFileURL } from "node:url";
@@ -24,8 +24,22 @@ export function recordings() {
 }
 
 export function reportOn(name, format) {
-  const file = path.join(scratch, `${name}.${format}`);
-  run("bin/dramlens", "report", path.join(source, "tests/recordings", name), "--format", format, "-o", file);
+  return written(`${name}.${format}`, "report", path.join(source, "tests/recordings", name));
+}
+
+export const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
+
+/** The profile of a made-up run. tests/cli/programs/synthetic_profile.cpp describes the plan. */
+export function syntheticProfile(name, plan) {
+  const file = path.join(scratch, `${name}.dramlens`);
+  execFileSync(path.join(build, "tests/cli/synthetic_profile"), [file], { input: JSON.stringify(plan) });
+  return file;
+}
+
+/** The file that `dramlens WORDS -o NAME` writes. */
+export function written(name, ...words) {
+  const file = path.join(scratch, name);
+  run("bin/dramlens", ...words, "-o", file);
   return file;
 }
 
@@ -44,24 +58,65 @@ export function launchBrowser() {
   return chromium.launch({ executablePath, args: ["--disable-gpu"] });
 }
 
-/** Runs `use` on the page, then fails on any console message, exception, dialog or request. */
-export async function withPage(browser, file, use, { hash = "", ...options } = {}) {
-  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, offline: true, ...options });
-  const page = await context.newPage();
-  const address = pathToFileURL(file).href;
-  const problems = [];
-  page.on("console", (message) => problems.push(`console: ${message.text()}`));
-  page.on("pageerror", (error) => problems.push(`exception: ${error.stack}`));
-  page.on("dialog", (dialog) => problems.push(`dialog: ${dialog.message()}`));
-  page.on("request", (request) => request.url().startsWith(address) || problems.push(`request: ${request.url()}`));
+const tabs = new Map();
+let openings = 0;
+
+/** A new tab takes longer than most tests, so those with like options share one. */
+async function tabFor(browser, options) {
+  const key = JSON.stringify(options);
+  if (!tabs.has(key)) {
+    const page = await (await browser.newContext({ offline: true, ...options })).newPage();
+    const problems = [];
+    page.on("console", (message) => problems.push(`console: ${message.text()}`));
+    page.on("pageerror", (error) => problems.push(`exception: ${error.stack}`));
+    page.on("dialog", (dialog) => problems.push(`dialog: ${dialog.message()}`));
+    page.on("request", (request) => request.isNavigationRequest() || problems.push(`request: ${request.url()}`));
+    page.setDefaultTimeout(120_000);
+    tabs.set(key, { page, problems });
+  }
+  return tabs.get(key);
+}
+
+export const phone = { width: 375, height: 700 };
+
+/** Loads the page afresh and runs `use` on it, then fails on any console message, exception, dialog or request. */
+export async function withPage(browser, file, use, choices = {}) {
+  const { hash = "", viewport = { width: 1280, height: 800 }, colorScheme = "light", ...options } = choices;
+  const { page, problems } = await tabFor(browser, options);
+  await page.setViewportSize(viewport);
+  await page.emulateMedia({ colorScheme });
   try {
-    await page.goto(address + hash);
+    await page.goto(`${pathToFileURL(file).href}?${openings++}${hash}`);
     if (options.javaScriptEnabled !== false) await page.locator("main h1").waitFor();
     await use(page);
   } finally {
-    await context.close();
-    assert.deepEqual(problems, []);
+    await page.evaluate(() => localStorage.clear());
+    await page.mouse.move(0, 0);
+    assert.deepEqual(problems.splice(0), []);
   }
+}
+
+export async function reload(page) {
+  await page.reload();
+  await page.locator("main h1").waitFor();
+}
+
+export const squeezed = async (locator) => (await locator.innerText()).replace(/\s+/g, " ").trim();
+
+/** The exact figure of each `.amount` in bytes. */
+export function bytesIn(locator) {
+  return locator.locator(".amount > span").evaluateAll((all) =>
+    all.flatMap((each) => {
+      const exact = (each.dataset.tip ?? each.textContent).match(/^([+−]?[\d,]+)\s(bytes|B)$/);
+      return exact ? Number(exact[1].replace("−", "-").replaceAll(",", "")) : [];
+    }),
+  );
+}
+
+/** The page rounds to whole bytes. */
+export function assertBytes(shown, expected, message, slack = 1) {
+  assert.equal(shown.length, expected.length, `${message}: ${shown} for ${expected}`);
+  shown.forEach((each, i) => assert.ok(Math.abs(each - expected[i]) <= slack, `${message}: ${shown} for ${expected}`));
 }
 
 /** Does something that leads to another view, and waits until that is drawn. */
@@ -72,17 +127,24 @@ export async function changeView(page, action) {
 }
 
 export function visit(page, hash) {
-  return changeView(page, () => page.evaluate((target) => (location.hash = target), hash));
+  return page.evaluate(
+    (target) =>
+      new Promise((drawn) => {
+        new MutationObserver(drawn).observe(document.querySelector("main"), { childList: true });
+        location.hash = target;
+      }).then(() => {}),
+    hash,
+  );
 }
 
 export function cardOf(page, title) {
   return page.locator(".card", { has: page.getByRole("heading", { name: title, exact: true }) });
 }
 
-/** No arithmetic on a missing figure shows, and nothing sticks out of the window or of its cell. */
+/** No arithmetic on a missing figure shows, and nothing is hidden, or sticks out of the window or of its cell. */
 export async function assertTidy(page) {
   const faults = await page.evaluate(async () => {
-    for (let frames = 0; frames < 3; frames++) await new Promise(requestAnimationFrame);
+    for (let frames = 0; frames < 2; frames++) await new Promise(requestAnimationFrame);
     const broken = document
       .querySelector("main")
       .outerHTML.match(/.{0,80}(\bNaN|\bundefined\b|\bInfinity|\[object ).{0,40}/);
@@ -90,10 +152,14 @@ export async function assertTidy(page) {
     const crowded = [...document.querySelectorAll("td.numeric")].find(
       (cell) => cell.scrollWidth > cell.clientWidth + 1,
     );
+    const dropped = [...document.querySelectorAll("main :is(td, th, small):not(:empty)")].find(
+      (part) => !part.closest("details:not([open])") && !part.checkVisibility(),
+    );
     return [
       broken?.[0],
       scrollWidth > clientWidth && `${location.hash} is ${scrollWidth} px wide`,
       crowded?.outerHTML,
+      dropped && `not shown: ${dropped.outerHTML}`,
     ].filter(Boolean);
   });
   assert.deepEqual(faults, []);

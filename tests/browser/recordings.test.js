@@ -1,8 +1,18 @@
 // Opens the report on each real recording, and uses every control of every view.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { after, test } from "node:test";
-import { assertTidy, cardOf, changeView, launchBrowser, recordings, reportOn, visit, withPage } from "./harness.js";
+import {
+  assertTidy,
+  cardOf,
+  changeView,
+  launchBrowser,
+  phone,
+  readJson,
+  recordings,
+  reportOn,
+  visit,
+  withPage,
+} from "./harness.js";
 
 const browser = await launchBrowser();
 after(() => browser.close());
@@ -13,6 +23,12 @@ async function useEveryControl(page) {
     await box.check();
     await assertTidy(page);
     await box.uncheck();
+  }
+  for (const choice of await page.locator(".controls select").all()) {
+    for (let index = await choice.locator("option").count(); index-- > 0;) {
+      await choice.selectOption({ index });
+      await assertTidy(page);
+    }
   }
   for (const heading of await page.locator("thead th:visible", { has: page.locator("button") }).all()) {
     await heading.locator("button").press("Enter");
@@ -26,7 +42,7 @@ async function useEveryControl(page) {
 
 for (const name of recordings()) {
   const file = reportOn(name, "html");
-  const report = JSON.parse(readFileSync(reportOn(name, "json"), "utf8"));
+  const report = readJson(reportOn(name, "json"));
   const entries = [...report.kernels, ...report.transfers];
   const otherViews = ["#/run", "#/terms", ...(report.processes.length > 1 ? ["#/job"] : [])];
 
@@ -53,11 +69,11 @@ for (const name of recordings()) {
         await changeView(page, () => page.goBack());
       }
       await page.getByRole("searchbox").fill(report.kernels[0].name);
-      await changeView(page, () => cardOf(page, "Kernels").locator('a[href="#/kernel/0"]').click());
+      await changeView(page, () => cardOf(page, "Kernels").locator('a[href="#/kernel/0"]').first().click());
       assert.equal(await page.locator("h1").textContent(), report.kernels[0].short_name);
       await useEveryControl(page);
       for (const view of otherViews) {
-        await changeView(page, () => page.locator(`.masthead a[href="${view}"]`).click());
+        await changeView(page, () => page.locator(`.masthead a[href^="${view}"]`).click());
         await useEveryControl(page);
       }
     }));
@@ -74,7 +90,7 @@ for (const name of recordings()) {
           const ledgers = [entry.ledger, entry.cold_to_live].flatMap((ledger) => [ledger.read, ledger.write]);
           const lines = ledgers.flatMap((ledger) => ledger.filter((line, i) => i === 0 || Math.abs(line.bytes) >= 0.5));
           assert.equal(
-            await page.locator(".waterfall tbody tr:has(.term):has(.basis)").count(),
+            await page.locator(".waterfall tbody tr:not(.subtotal):has(.term):has(.basis)").count(),
             lines.length,
             entry.name,
           );
@@ -89,6 +105,6 @@ for (const name of recordings()) {
           await assertTidy(page);
         }
       },
-      { viewport: { width: 375, height: 700 } },
+      { viewport: phone },
     ));
 }

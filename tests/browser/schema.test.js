@@ -1,11 +1,8 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import path from "node:path";
 import { test } from "node:test";
 import Ajv from "ajv/dist/2020.js";
-import { recordings, reportOn, source, syntheticFile } from "./harness.js";
-
-const readJson = (file) => JSON.parse(readFileSync(file, "utf8"));
+import { readJson, recordings, reportOn, source, syntheticFile } from "./harness.js";
 
 /** The published schema lets later versions add fields. Here, a field that it does not describe is an error. */
 function closed(node) {

@@ -72,7 +72,9 @@ export function cacheStatesCard(kernel) {
       : [stateCell(traffic, "read", most), stateCell(traffic, "write", most)];
     return h("tr", {}, h("th", { scope: "row" }, term(state)), cells);
   });
-  const headings = ["L2 state", "DRAM read", "DRAM written"].map((title) => h("th", { scope: "col" }, title));
+  const headings = ["L2 state", term("read"), term("written-while-running")].map((title) =>
+    h("th", { scope: "col" }, title),
+  );
   return card(
     "Cold, warm and live",
     "The same launch moves different bytes, depending on what L2 already holds.",
@@ -80,7 +82,7 @@ export function cacheStatesCard(kernel) {
     means > 0 &&
       legend([
         ["read", "Read"],
-        ["write", "Written during the kernel"],
+        ["write", termLabel("written-while-running")],
         ["deferred", term("deferred", "Written after it")],
         ["whisker", term("spread")],
       ]),

@@ -20,7 +20,7 @@ export function clientBars(clients) {
   };
   /**
    * @param {string} kind
-   * @param {string} title
+   * @param {Child} title
    */
   const heading = (kind, title) =>
     h("th", { scope: "col", class: "numeric" }, h("i", { class: `swatch ${kind}` }), title);
@@ -31,7 +31,13 @@ export function clientBars(clients) {
       h(
         "thead",
         {},
-        h("tr", {}, h("th", { scope: "col" }, term("client")), heading("read", "Read"), heading("write", "Written")),
+        h(
+          "tr",
+          {},
+          h("th", { scope: "col" }, term("client")),
+          heading("read", term("read")),
+          heading("write", term("written")),
+        ),
       ),
       h("tbody", {}, clients.map(row)),
     ),

@@ -25,10 +25,19 @@ export function loadData(id) {
 export async function loadRun() {
   /** @type {Run} */
   const run = await loadData("run");
-  /** @type {Map<string, number>} */
-  const uses = new Map();
-  for (const row of run.rows) uses.set(row.name, (uses.get(row.name) ?? 0) + 1);
-  run.rows.forEach((row, index) => Object.assign(row, { index, findings: [], shares_name: uses.get(row.name) !== 1 }));
+  run.rows.forEach((row, index) => Object.assign(row, { index, findings: [] }));
+  for (const namesakes of groupBy(run.rows, (row) => row.name).values()) {
+    for (const row of namesakes)
+      Object.assign(row, { shares_name: namesakes.length > 1, first_of_name: namesakes[0].index });
+    for (const twins of groupBy(namesakes, (row) => [row.shape, row.variant, row.gpu, row.graph].join("\n")).values()) {
+      if (twins.length > 1) twins.forEach((row, i) => (row.twin = i + 1));
+    }
+  }
+  const graphs = groupBy(
+    run.rows.filter((row) => row.kind === "graph"),
+    (row) => `${row.gpu_model} ${row.name}`,
+  );
+  for (const row of run.rows) row.parent = graphs.get(`${row.gpu_model} ${row.graph}`)?.[0];
   for (const finding of run.findings) {
     if (finding.kernel !== undefined) run.rows[finding.kernel].findings.push(finding);
   }

@@ -1,7 +1,8 @@
 // The page of `dramlens diff`.
-import { card, emptyNote, fill, footnote, h, notice, sideBySide, stat } from "./dom.js";
+import { addressOf, latestAddress } from "./address.js";
+import { choice, disclosure, Pager, searchBox } from "./controls.js";
+import { card, emptyNote, fill, footnote, h, notice, prose, sideBySide, stat } from "./dom.js";
 import { counted, formatBytes, formatCount, formatDuration, formatPercent, signed } from "./format.js";
-import { checkBox, searchBox } from "./table.js";
 import { figure, term } from "./terms.js";
 import { waterfall } from "./waterfall.js";
 
@@ -46,8 +47,9 @@ function changeStat(name, change, sides, format = formatBytes) {
 /**
  * @param {Change} change
  * @param {"read" | "write"} direction
+ * @param {string} subject
  */
-function causesOf(change, direction) {
+function causesOf(change, direction, subject) {
   if (change.causes.length === 0) return null;
   const lines = [
     { cause: "old", bytes: change.old ?? 0, basis: change.basis.old },
@@ -56,13 +58,29 @@ function causesOf(change, direction) {
   return h(
     "div",
     {},
-    h("h3", {}, direction === "read" ? "Why the reads changed" : "Why the writes changed"),
+    h("h3", {}, `Why ${subject} changed`),
     waterfall(lines, direction, { first: "Old", last: "New", basis: change.basis.new }),
   );
 }
 
-/** @param {DiffEntry} entry */
-function diffCard(entry) {
+/**
+ * Those of one launch, or of all where their number differs.
+ * @param {DiffEntry} entry
+ */
+function causeCharts(entry) {
+  const isOverRun = entry.per === "launch" && entry.old?.launches !== entry.new?.launches;
+  const changes = isOverRun ? entry.all_launches : entry;
+  const of = isOverRun ? " of all launches" : "";
+  const read = causesOf(changes.dram_read, "read", `the reads${of}`);
+  const written = causesOf(changes.dram_write, "write", `the writes${of}`);
+  return sideBySide(read, written, !read && !written && causesOf(changes.dram_total, "read", `the bytes${of}`));
+}
+
+/**
+ * @param {DiffEntry} entry
+ * @param {number} index
+ */
+function diffCard(entry, index) {
   const labels = [...new Set([entry.old?.label, entry.new?.label])].filter(Boolean);
   const launches = [...new Set([entry.old?.launches, entry.new?.launches])].flatMap((count) =>
     count === undefined ? [] : formatCount(count),
@@ -77,7 +95,11 @@ function diffCard(entry) {
   const liveChanged =
     entry.traffic === "cold" && (entry.live_dram_read.significant || entry.live_dram_write.significant);
   return card(
-    [h("span", { class: "name" }, labels.join(" → ")), " ", h("span", { class: "tag" }, entry.status)],
+    [
+      h("a", { class: "name", href: addressOf(`entry/${index}`) }, labels.join(" → ")),
+      " ",
+      h("span", { class: "tag" }, entry.status),
+    ],
     [
       `${launches.join(" → ")} ${launches.join() === "1" ? "launch" : "launches"} · figures of ${entry.per === "launch" ? "one launch" : "all launches"}, `,
       state,
@@ -88,11 +110,12 @@ function diffCard(entry) {
       "div",
       { class: "stats changes" },
       changeStat("Time", entry.time_ns, sides, formatDuration),
-      changeStat("DRAM read", entry.dram_read, sides),
-      changeStat("DRAM written", entry.dram_write, sides),
-      changeStat("DRAM total", entry.dram_total, sides),
+      changeStat(term("read"), entry.dram_read, sides),
+      changeStat(term("written"), entry.dram_write, sides),
+      changeStat(term("total"), entry.dram_total, sides),
     ),
-    sideBySide(causesOf(entry.dram_read, "read"), causesOf(entry.dram_write, "write")),
+    causeCharts(entry),
+    sides.map((side) => entry[side]?.caveat && footnote(`In the ${side} run: `, prose(entry[side].caveat))),
     liveChanged &&
       footnote(
         term("live"),
@@ -101,35 +124,55 @@ function diffCard(entry) {
         " written ",
         changeTag(entry.live_dram_write, formatBytes),
       ),
-    h("details", {}, h("summary", {}, "Full names"), h("pre", {}, names.join("\n"))),
+    disclosure(`names-${index}`, "Full names", h("pre", {}, names.join("\n"))),
   );
+}
+
+/**
+ * @param {Diff} diff
+ * @param {DiffEntry | undefined} entry
+ */
+export function changeView(diff, entry) {
+  if (!entry) return null;
+  return [
+    h("nav", { class: "pager", "aria-label": "Entries" }, h("a", { href: latestAddress("") }, "← All changes")),
+    h("h1", {}, `From ${diff.old} to ${diff.new}`),
+    diffCard(entry, diff.kernels.indexOf(entry)),
+  ];
 }
 
 /** @param {Diff} diff */
 export function diffView(diff) {
-  const pageSize = 20;
   const list = h("div", { class: "stack" });
-  const more = h("button", { class: "more", onclick: () => show(list.children.length + pageSize) });
-  /** @param {number} count */
-  const show = (count) => {
-    const found = diff.kernels.filter((entry) => {
+  const draw = () => {
+    const status = shown.input.value;
+    const found = [...diff.kernels.entries()].filter(([, entry]) => {
       const words = [entry.old, entry.new].flatMap((side) => (side ? [side.label, ...side.names] : []));
-      return (unchanged.input.checked || entry.status !== "unchanged") && search.matches(words.join("\n"));
+      const isChosen = status === "any" ? entry.status !== "unchanged" : status === "all" || entry.status === status;
+      return isChosen && search.matches(words.join("\n"));
     });
+    const isFiltered = search.element.value || status !== "any";
     fill(
       list,
-      found.slice(0, count).map(diffCard),
-      found.length === 0 &&
-        emptyNote(search.element.value ? "Nothing matches." : "Nothing changed by more than the noise."),
+      pager.cut(found).map(([index, entry]) => diffCard(entry, index)),
+      found.length === 0 && emptyNote(isFiltered ? "Nothing matches." : "Nothing changed by more than the noise."),
     );
-    more.hidden = found.length <= count;
-    more.textContent = `Show more (${formatCount(found.length - count)} left)`;
   };
-  const search = searchBox("Search names", () => show(pageSize));
-  const unchanged = checkBox("Show those within noise", () => show(pageSize));
-  show(pageSize);
   /** @param {string} status */
   const tally = (status) => diff.kernels.filter((entry) => entry.status === status).length;
+  /** @type {[string, string][]} */
+  const statuses = [
+    ["any", "Every difference"],
+    ["changed", `Changed (${tally("changed")})`],
+    ["added", `Added (${tally("added")})`],
+    ["removed", `Removed (${tally("removed")})`],
+    ["unchanged", `Within noise (${tally("unchanged")})`],
+    ["all", "All"],
+  ];
+  const pager = new Pager("entries", 20, draw);
+  const search = searchBox("Search names", draw);
+  const shown = choice("status", "Show", statuses, draw);
+  draw();
   const { total } = diff;
   return [
     h(
@@ -142,6 +185,7 @@ export function diffView(diff) {
         `${counted(tally("changed"), "entry", "entries")} changed, ${tally("added")} added, ${tally("removed")} removed, ${tally("unchanged")} within noise.`,
       ),
       diff.warnings.map(notice),
+      bothSides.map((side) => diff.caveats[side].map((caveat) => notice(`In the ${side} run: ${caveat}`))),
     ),
     card(
       "Whole run",
@@ -150,12 +194,12 @@ export function diffView(diff) {
         "div",
         { class: "stats changes" },
         changeStat("Kernel time", total.time_ns, bothSides, formatDuration),
-        changeStat("DRAM read", total.dram_read, bothSides),
-        changeStat("DRAM written", total.dram_write, bothSides),
-        changeStat("DRAM total", total.dram_total, bothSides),
+        changeStat(term("read"), total.dram_read, bothSides),
+        changeStat(term("written"), total.dram_write, bothSides),
+        changeStat(term("total"), total.dram_total, bothSides),
       ),
     ),
-    h("div", { class: "controls" }, search.element, unchanged.element),
-    h("div", {}, list, more),
+    h("div", { class: "controls" }, search.element, shown.element),
+    h("div", {}, list, pager.element),
   ];
 }

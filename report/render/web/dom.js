@@ -60,7 +60,7 @@ export function fill(parent, ...children) {
 export function card(title, subtitle, ...body) {
   return h(
     "section",
-    { class: "card" },
+    { class: "card", id: typeof title === "string" && title.toLowerCase().replace(/\W+/g, "-") },
     h("header", {}, h("h2", {}, title), subtitle && h("p", { class: "quiet" }, subtitle)),
     body,
   );
@@ -93,10 +93,15 @@ function unbroken(text) {
 /**
  * A sentence from the analysis, with `backquoted` parts shown as code.
  * @param {string} text
+ * @param {(code: string) => string | undefined} [addressOf] For a part that is a link.
  * @returns {Child[]}
  */
-export function prose(text) {
-  return text.split(/`([^`]+)`/).map((part, i) => (i % 2 ? h("code", {}, part) : unbroken(part)));
+export function prose(text, addressOf) {
+  return text.split(/`([^`]+)`/).map((part, i) => {
+    if (i % 2 === 0) return unbroken(part);
+    const href = addressOf?.(part);
+    return href ? h("a", { href }, h("code", {}, part)) : h("code", {}, part);
+  });
 }
 
 /** @param {string} text */

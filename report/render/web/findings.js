@@ -1,6 +1,7 @@
+import { Pager } from "./controls.js";
 import { fill, h, prose } from "./dom.js";
-import { formatBytes, formatCount } from "./format.js";
-import { entryLink } from "./kernel_table.js";
+import { formatBytes } from "./format.js";
+import { entryLink } from "./links.js";
 import { term } from "./terms.js";
 
 /**
@@ -25,21 +26,11 @@ export function findingItem(finding, row) {
 
 /** @param {Run} run */
 export function topFindings(run) {
-  const first = 3;
   const list = h("div", { class: "findings" });
-  const more = h("button", { class: "more", onclick: () => show(list.children.length + 12) });
-  const fewer = h("button", { class: "more", onclick: () => show(first) }, "Show fewer");
-  /** @param {number} count */
-  const show = (count) => {
-    const shown = run.findings.slice(0, count);
-    fill(
-      list,
-      shown.map((finding) => findingItem(finding, finding.kernel === undefined ? undefined : run.rows[finding.kernel])),
-    );
-    more.hidden = shown.length === run.findings.length;
-    more.textContent = `Show more findings (${formatCount(run.findings.length - shown.length)} left)`;
-    fewer.hidden = shown.length <= first;
-  };
-  show(first);
-  return [list, more, fewer];
+  /** @param {Finding} finding */
+  const item = (finding) => findingItem(finding, finding.kernel === undefined ? undefined : run.rows[finding.kernel]);
+  const draw = () => fill(list, pager.cut(run.findings).map(item));
+  const pager = new Pager("findings", 3, draw, "findings");
+  draw();
+  return [list, pager.element];
 }

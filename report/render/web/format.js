@@ -65,6 +65,11 @@ export function signed(value, format) {
   return (value > 0 ? "+" : "") + format(value);
 }
 
+/** @param {number} bytes */
+export function formatSignedBytes(bytes) {
+  return signed(bytes, formatBytes);
+}
+
 /**
  * @param {number} low
  * @param {number} high

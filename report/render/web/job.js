@@ -1,15 +1,11 @@
 // A job of several processes: where each rank ran, and how the ranks differ.
+import { addressOf } from "./address.js";
 import { groupBy, isTransfer } from "./data.js";
 import { bar, card, gauge, h, legend, notice, stat } from "./dom.js";
 import { counted, formatBytes, formatCount, formatDuration, formatRanges, formatSpan } from "./format.js";
-import { entryLink } from "./kernel_table.js";
+import { entryLink, processLink, processName } from "./links.js";
 import { Table } from "./table.js";
-import { amount, term, termMeaning } from "./terms.js";
-
-/** @param {Process} process */
-export function processName(process) {
-  return process.rank === undefined ? `pid ${process.pid}` : `rank ${process.rank}`;
-}
+import { amount, term } from "./terms.js";
 
 /**
  * Each process once for each GPU that it used.
@@ -37,7 +33,7 @@ function rankMap(run, outliers) {
   const chip = ({ process, index }) => {
     const states = [!process.complete && "cut short", outliers.has(index) && "outlier"].filter(Boolean);
     const text = [processName(process), ...states].join(", ");
-    return h("a", { class: states.length > 0 ? "tag warn" : "tag", href: `#/run/${index}` }, text);
+    return h("a", { class: states.length > 0 ? "tag warn" : "tag", href: addressOf(`run/${index}`) }, text);
   };
   const hosts = [...groupBy(placements(run), (place) => place.process.host)].map(([host, onHost]) => {
     const gpus = [...groupBy(onHost, (place) => place.gpu).values()].map((onGpu) => {
@@ -68,7 +64,6 @@ function spreadColumn(title, field, kind) {
     title,
     tip: "The median rank, then the lowest and highest. Sorts by the gap between those.",
     numeric: true,
-    optional: field === "dram_write",
     key: (row) => {
       const range = row.across_ranks?.[field];
       return range && range.high - range.low;
@@ -79,7 +74,7 @@ function spreadColumn(title, field, kind) {
       const { low, median, high } = range;
       return [
         gauge(format(median), bar(kind, 0, median / high), bar("whisker", low / high, 1)),
-        h("small", { class: "below span" }, formatSpan(low, high, format)),
+        h("small", { class: "below" }, formatSpan(low, high, format)),
       ];
     },
   };
@@ -94,7 +89,7 @@ function spreadTable(run) {
     const shown = outliersOf(row).slice(0, 4);
     const rest = outliersOf(row).length - shown.length;
     return [
-      shown.map((index) => [h("span", { class: "tag warn" }, processName(run.processes[index])), " "]),
+      shown.map((index) => [processLink(run, index, "tag warn"), " "]),
       rest > 0 && h("small", {}, `and ${rest} more`),
       shown.length === 0 && h("small", {}, "none"),
     ];
@@ -104,8 +99,8 @@ function spreadTable(run) {
     { title: "Kernel", key: (row) => row.short_name.toLowerCase(), cell: entryLink },
     {
       title: "Ranks",
+      term: "rank",
       numeric: true,
-      optional: true,
       key: (row) => row.across_ranks?.count,
       cell: (row) => formatCount(row.across_ranks?.count ?? 0),
     },
@@ -114,13 +109,13 @@ function spreadTable(run) {
     spreadColumn("Written a launch", "dram_write", "write"),
     {
       title: "Outliers",
-      tip: termMeaning("outlier"),
+      term: "outlier",
       numeric: true,
       key: (row) => outliersOf(row).length,
       cell: outlierTags,
     },
   ];
-  return new Table(columns).show(run.rows.filter((row) => !isTransfer(row)));
+  return new Table("spread", columns).show(run.rows.filter((row) => !isTransfer(row)));
 }
 
 /** @param {Run} run */

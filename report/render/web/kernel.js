@@ -1,12 +1,15 @@
 // One kernel's page.
+import { latestAddress } from "./address.js";
 import { cacheStatesCard } from "./cache_states.js";
 import { clientBars } from "./clients.js";
+import { disclosure } from "./controls.js";
 import { isTransfer, isUnsplit, loadKernel } from "./data.js";
 import { card, emptyNote, footnote, h, notice, prose, sideBySide, stat } from "./dom.js";
 import { findingItem } from "./findings.js";
-import { formatBytes, formatCount, formatDuration, signed } from "./format.js";
+import { counted, formatBytes, formatCount, formatDuration, signed } from "./format.js";
 import { buffersCard, countersCard, launchCard, ranksCard, speedCard } from "./kernel_details.js";
-import { entryAddress } from "./kernel_table.js";
+import { nodesTable } from "./kernel_table.js";
+import { entryAddress, graphLink, tableAddress } from "./links.js";
 import { memoryDiagram } from "./memory_diagram.js";
 import { amount, figure, term } from "./terms.js";
 import { waterfall } from "./waterfall.js";
@@ -22,27 +25,36 @@ function pager(run, row) {
    * @param {string} text
    */
   const link = (target, rel, text) =>
-    target && h("a", { class: "button", rel, href: entryAddress(target), "data-tip": target.short_name }, text);
+    target &&
+    h("a", { class: "button", id: rel, rel, href: entryAddress(target), "data-tip": target.short_name }, text);
   return h(
     "nav",
     { class: "pager", "aria-label": "Kernels" },
-    h("a", { href: "#/" }, "← All kernels"),
+    h("a", { href: latestAddress("") }, "← All kernels"),
     link(run.rows[row.index - 1], "prev", "Previous"),
     link(run.rows[row.index + 1], "next", "Next"),
   );
 }
 
 /**
+ * @param {Run} run
  * @param {Kernel} kernel
  * @param {Row} row
  */
-function kernelHeading(kernel, row) {
+function kernelHeading(run, kernel, row) {
+  const shapes = run.rows.filter((other) => other.name === row.name).length;
   const details = [
     row.shape && `grid × block ${row.shape.replace("x", " × ")}`,
     kernel.variant,
     row.gpu && `on ${row.gpu}`,
     kernel.kind !== "kernel" && kernel.kind,
-  ];
+    row.graph && ["a node of ", graphLink(row)],
+    shapes > 1 &&
+      !isTransfer(row) && [
+        "one of ",
+        h("a", { href: tableAddress({ search: row.short_name }) }, counted(shapes, "shape")),
+      ],
+  ].filter(Boolean);
   const mean = kernel.total_ns > 0 && kernel.launches > 0 ? kernel.total_ns / kernel.launches : undefined;
   return h(
     "div",
@@ -51,17 +63,25 @@ function kernelHeading(kernel, row) {
       "div",
       {},
       h("h1", { class: "name" }, kernel.short_name),
-      h("p", { class: "quiet" }, details.filter(Boolean).join(" · ")),
-      kernel.name !== kernel.short_name && h("details", {}, h("summary", {}, "Full name"), h("pre", {}, kernel.name)),
+      h(
+        "p",
+        { class: "quiet" },
+        details.map((detail, i) => [i > 0 && " · ", detail]),
+      ),
+      kernel.name !== kernel.short_name && disclosure("name", "Full name", h("pre", {}, kernel.name)),
     ),
     h(
       "div",
       { class: "stats" },
-      stat("Launches", formatCount(kernel.launches), `${formatCount(kernel.counted_launches)} counted live`),
-      stat("Time", amount(mean, "measured", formatDuration), "a launch"),
-      stat("DRAM read", figure(kernel, "total_read"), "all launches"),
-      stat("DRAM written", figure(kernel, "total_write"), "all launches"),
-      isUnsplit(kernel) && stat("DRAM total", figure(kernel, "total_dram"), "all launches"),
+      stat(
+        term("launch", "Launches"),
+        formatCount(kernel.launches),
+        `${formatCount(kernel.counted_launches)} counted live`,
+      ),
+      stat(term("time"), amount(mean, "measured", formatDuration), "a launch"),
+      stat(term("read"), figure(kernel, "total_read"), "all launches"),
+      stat(term("written"), figure(kernel, "total_write"), "all launches"),
+      isUnsplit(kernel) && stat(term("total"), figure(kernel, "total_dram"), "all launches"),
     ),
   );
 }
@@ -86,26 +106,32 @@ function ledgerCard(kernel, direction) {
   const lines = kernel.ledger[direction];
   const toLive = kernel.cold_to_live[direction];
   const name = direction === "read" ? "dram_read" : "dram_write";
-  const verb = direction === "read" ? "Read from DRAM" : "Written to DRAM";
+  const verb = () => (direction === "read" ? "Read from DRAM" : term("written-while-running"));
   return card(
     direction === "read" ? "Where the reads came from" : "Where the writes went",
-    "Bytes of one launch.",
+    [term("ledger", "A ledger"), " of one launch."],
     lines.length > 0
-      ? waterfall(lines, direction, { last: [`${verb}, `, term("cold", "cold")], basis: kernel.cold.basis[name] })
+      ? waterfall(lines, direction, {
+          last: [verb(), ", ", term("cold", "cold")],
+          basis: kernel.cold.basis[name],
+          atL2: kernel.flow[`l2_${direction}`],
+          basisAtL2: kernel.flow.basis[`l2_${direction}`],
+        })
       : emptyNote("Not known: ", prose(kernel.cold.missing[name] ?? "")),
     direction === "read" && missCountsNote(kernel.ledger),
     toLive.length > 0 && [
       h("h3", {}, "As your program ran it"),
-      waterfall(toLive, direction, { last: [`${verb}, `, term("live", "live")], basis: kernel.live.basis[name] }),
+      waterfall(toLive, direction, { last: [verb(), ", ", term("live", "live")], basis: kernel.live.basis[name] }),
     ],
   );
 }
 
 /**
  * @param {Run} run
- * @param {Row} row
+ * @param {Row | undefined} row
  */
 export async function kernelView(run, row) {
+  if (!row) return null;
   const kernel = await loadKernel(run, row.index);
   const hasLedger = kernel.ledger.read.length + kernel.ledger.write.length > 0;
   const story =
@@ -124,6 +150,7 @@ export async function kernelView(run, row) {
         kernel.findings.map((finding) => findingItem(finding)),
       ),
     );
+  const nodes = nodesTable(run, row);
   const diagram = memoryDiagram(kernel);
   const clientScope =
     kernel.cold.dram_read === undefined
@@ -132,8 +159,9 @@ export async function kernelView(run, row) {
   const partial = kernel.ledger.partial || kernel.cold_to_live.partial;
   return [
     pager(run, row),
-    kernelHeading(kernel, row),
+    kernelHeading(run, kernel, row),
     (story || diagram) && h("div", { class: story && diagram ? "columns wide-first" : "columns" }, story, diagram),
+    nodes && card("Nodes", "Totals over all launches. Their bytes are part of the graph's.", nodes),
     hasLedger && [partial && notice(partial), sideBySide(ledgerCard(kernel, "read"), ledgerCard(kernel, "write"))],
     cacheStatesCard(kernel),
     sideBySide(
@@ -141,7 +169,7 @@ export async function kernelView(run, row) {
       buffersCard(kernel),
     ),
     ranksCard(run, kernel),
-    sideBySide(!isTransfer(kernel) && launchCard(kernel), speedCard(kernel)),
+    sideBySide(!isTransfer(kernel) && launchCard(kernel, row), speedCard(kernel)),
     countersCard(kernel),
   ];
 }

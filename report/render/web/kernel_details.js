@@ -1,6 +1,7 @@
 // The lower part of a kernel's page: buffers, ranks, launch shape, speed and raw counters.
-import { largest } from "./data.js";
-import { bar, card, factList, gauge, h, prose } from "./dom.js";
+import { disclosure } from "./controls.js";
+import { groupBy, largest } from "./data.js";
+import { bar, card, factList, footnote, gauge, h, prose } from "./dom.js";
 import {
   counted,
   formatBytes,
@@ -14,9 +15,14 @@ import {
   prefixed,
   scaled,
 } from "./format.js";
-import { processName } from "./job.js";
+import { graphLink, processLink, rangeLink } from "./links.js";
 import { Table } from "./table.js";
 import { amount, figure, term } from "./terms.js";
+
+/** @param {BufferTraffic} buffer */
+function bufferLabel({ argument, pointer, name }) {
+  return argument === undefined ? name : `argument ${argument}${pointer ? `, pointer ${pointer}` : ""}`;
+}
 
 /** @param {Kernel} kernel */
 export function buffersCard({ buffers }) {
@@ -29,25 +35,27 @@ export function buffersCard({ buffers }) {
   const column = (title, field) => ({
     title,
     numeric: true,
-    optional: field === "l2_read",
     cell: (buffer) => amount(buffer[field], buffer.basis, formatBytes, buffer.note),
   });
   /** @param {BufferTraffic} buffer */
-  const name = (buffer) => {
-    const label = buffer.argument === undefined ? buffer.name : `argument ${buffer.argument}`;
-    const details = [label !== buffer.name && buffer.name, buffer.note].filter(Boolean).join(" · ");
-    return [h("span", { class: "keep" }, label), details && h("small", { class: "below" }, prose(details))];
-  };
+  const name = (buffer) =>
+    buffer.argument === undefined
+      ? term("unattributed")
+      : [h("span", { class: "keep" }, bufferLabel(buffer)), buffer.name && h("small", { class: "below" }, buffer.name)];
+  const notes = [...groupBy(buffers, (buffer) => buffer.note)].map(
+    ([note, alike]) => note && footnote(`For ${alike.map(bufferLabel).join("; ")}: `, prose(note), "."),
+  );
   const table = new Table(
+    "buffers",
     [
-      { title: "Buffer", cell: name },
+      { title: "Buffer", term: "buffer", cell: name },
       column("L2 read", "l2_read"),
       column("L2 written", "l2_write"),
       column("DRAM read", "dram_read"),
     ],
     12,
   );
-  return card("By buffer", "The memory that each argument points to, counting from 0.", table.show(buffers));
+  return card("By buffer", "The memory that each argument points to, counting from 0.", table.show(buffers), notes);
 }
 
 /**
@@ -61,23 +69,24 @@ export function ranksCard(run, { ranks }) {
   const columns = [
     {
       title: "Rank",
+      term: "rank",
       key: (share) => share.rank ?? share.process,
       cell: (share) => [
-        processName(run.processes[share.process]),
+        processLink(run, share.process, share.outlier ? "tag warn" : "tag"),
         " ",
-        share.outlier && h("span", { class: "tag warn" }, "outlier"),
+        share.outlier && h("span", { class: "tag warn" }, term("outlier", "outlier")),
       ],
     },
-    { title: "Host", optional: true, cell: (share) => run.processes[share.process].host },
+    { title: "Host", cell: (share) => run.processes[share.process].host },
     {
       title: "Launches",
       numeric: true,
-      optional: true,
       key: (share) => share.launches,
       cell: (share) => formatCount(share.launches),
     },
     {
       title: "Time",
+      term: "time",
       numeric: true,
       key: (share) => share.total_ns,
       cell: (share) =>
@@ -85,50 +94,58 @@ export function ranksCard(run, { ranks }) {
     },
     {
       title: "Read",
+      term: "read",
       numeric: true,
       key: (share) => share.dram_read,
       cell: (share) => amount(share.dram_read, undefined),
     },
     {
       title: "Written",
+      term: "written",
       numeric: true,
       key: (share) => share.dram_write,
       cell: (share) => amount(share.dram_write, undefined),
     },
-    { title: "Ledger", numeric: true, optional: true, cell: (share) => (share.has_ledger ? "yes" : "no") },
+    { title: "Ledger", term: "ledger", numeric: true, cell: (share) => (share.has_ledger ? "yes" : "no") },
   ];
   const outliersFirst = [...ranks].sort((a, b) => Number(b.outlier) - Number(a.outlier));
   return card(
     "By rank",
     "Time over all launches. DRAM bytes of one launch: cold where known, else live.",
-    new Table(columns, 16).show(outliersFirst),
+    new Table("ranks", columns, 16).show(outliersFirst),
   );
 }
 
-/** @param {Kernel} kernel */
-export function launchCard(kernel) {
+/**
+ * @param {Kernel} kernel
+ * @param {Row} row
+ */
+export function launchCard(kernel, row) {
   const hasShape = kernel.grid[0] > 0;
   const threads = [...kernel.grid, ...kernel.block].reduce((product, size) => product * size);
   const ranges = kernel.nvtx.filter((share) => share.path);
   const listed = ranges
     .slice(0, 8)
     .map((share) =>
-      h("div", {}, h("code", {}, share.path), " ", h("small", {}, counted(share.launches, "launch", "launches"))),
+      h("div", {}, rangeLink(share.path), " ", h("small", {}, counted(share.launches, "launch", "launches"))),
     );
   return card(
     "Launch",
     null,
     factList([
-      ["Grid", hasShape && kernel.grid.map(formatCount).join(" × ")],
-      ["Block", hasShape && kernel.block.map(formatCount).join(" × ")],
+      [term("grid"), hasShape && kernel.grid.map(formatCount).join(" × ")],
+      [term("block"), hasShape && kernel.block.map(formatCount).join(" × ")],
       ["Threads", threads > 0 && formatCount(threads)],
-      ["Registers a thread", kernel.registers > 0 && formatCount(kernel.registers)],
-      ["Shared memory a block", kernel.registers + kernel.shared_bytes > 0 && formatBytes(kernel.shared_bytes)],
+      [[term("register", "Registers"), " a thread"], kernel.registers > 0 && formatCount(kernel.registers)],
+      [
+        [term("shared-memory"), " a block"],
+        kernel.registers + kernel.shared_bytes > 0 && formatBytes(kernel.shared_bytes),
+      ],
       [
         [term("local-memory"), " a thread"],
         kernel.registers + kernel.local_bytes > 0 && formatBytes(kernel.local_bytes),
       ],
-      ["Part of", kernel.graph],
+      ["Part of", graphLink(row)],
       ["Launched from", kernel.call_site && h("code", {}, kernel.call_site)],
       [
         term("nvtx"),
@@ -138,7 +155,7 @@ export function launchCard(kernel) {
         ],
       ],
       [
-        "Study",
+        term("study"),
         [term(kernel.study.method), kernel.study.reason && h("small", { class: "below" }, prose(kernel.study.reason))],
       ],
     ]),
@@ -148,6 +165,8 @@ export function launchCard(kernel) {
 /** @param {Kernel} kernel */
 export function speedCard(kernel) {
   const { throughput } = kernel;
+  const rate = throughput.bytes_per_second;
+  const moved = rate === undefined ? undefined : (rate * kernel.total_ns) / kernel.launches / 1e9;
   /** @param {number} flops */
   const formatFlops = (flops) => scaled(flops, prefixed("FLOP"));
   return card(
@@ -159,12 +178,15 @@ export function speedCard(kernel) {
         "Fastest and slowest",
         kernel.launches > 1 && kernel.max_ns > 0 && formatSpan(kernel.min_ns, kernel.max_ns, formatDuration),
       ],
+      [term("limit"), kernel.bottleneck && term(`limit-${kernel.bottleneck.id}`)],
+      ["Moved while it ran, a launch", moved !== undefined && amount(moved, throughput.basis.bytes_per_second)],
       ["DRAM bandwidth", figure(throughput, "bytes_per_second", formatRate)],
-      ["Of the device's peak", figure(throughput, "peak_fraction", formatPercent)],
+      [term("of-peak"), figure(throughput, "peak_fraction", formatPercent)],
       ["Arithmetic a launch", figure(throughput, "flops", formatFlops)],
-      ["On tensor cores", figure(throughput, "tensor_flops", formatFlops)],
+      [["On ", term("tensor-cores", "tensor cores")], figure(throughput, "tensor_flops", formatFlops)],
       ["Arithmetic rate", figure(throughput, "flops_per_second", formatFlopRate)],
-      ["DRAM bytes a FLOP", figure(throughput, "bytes_per_flop", formatNumber)],
+      ["Of the peak arithmetic", figure(throughput, "arithmetic_fraction", formatPercent)],
+      [["DRAM bytes a ", term("FLOP")], figure(throughput, "bytes_per_flop", formatNumber)],
     ]),
   );
 }
@@ -174,7 +196,12 @@ export function countersCard({ counters }) {
   if (counters.length === 0) return null;
   /** @type {Column<Counter>[]} */
   const columns = [
-    { title: "Counter", key: (counter) => counter.name, cell: (counter) => h("span", { class: "name" }, counter.name) },
+    {
+      title: "Counter",
+      term: "counter",
+      key: (counter) => counter.name,
+      cell: (counter) => h("span", { class: "name" }, counter.name),
+    },
     { title: "Taken", key: (counter) => counter.role, cell: (counter) => term(counter.role, counter.role) },
     {
       title: "Mean",
@@ -182,19 +209,15 @@ export function countersCard({ counters }) {
       key: (counter) => counter.value,
       cell: (counter) => amount(counter.value, undefined, formatNumber),
     },
-    { title: "Lowest", numeric: true, optional: true, cell: (counter) => formatNumber(counter.spread.low) },
-    { title: "Highest", numeric: true, optional: true, cell: (counter) => formatNumber(counter.spread.high) },
-    { title: "Readings", numeric: true, optional: true, cell: (counter) => formatCount(counter.spread.samples) },
+    { title: "Lowest", numeric: true, cell: (counter) => formatNumber(counter.spread.low) },
+    { title: "Highest", numeric: true, cell: (counter) => formatNumber(counter.spread.high) },
+    { title: "Readings", numeric: true, cell: (counter) => formatCount(counter.spread.samples) },
   ];
-  return h(
-    "details",
-    { class: "card" },
-    h(
-      "summary",
-      {},
-      h("h2", {}, "Raw counters"),
-      h("small", {}, `${formatCount(counters.length)}, as the hardware gave them, with nothing subtracted`),
-    ),
-    new Table(columns, 200).show(counters),
-  );
+  const summary = [
+    h("h2", {}, "Raw counters"),
+    h("small", {}, `${formatCount(counters.length)}, as the hardware gave them, with nothing subtracted`),
+  ];
+  const details = disclosure("counters", summary, new Table("counters", columns, 200).show(counters));
+  details.classList.add("card");
+  return details;
 }

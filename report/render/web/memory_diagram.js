@@ -23,15 +23,16 @@ export function memoryDiagram(kernel) {
    * @param {Figures<NoInfer<Name>>} figures
    * @param {Name} read
    * @param {Name} write
+   * @param {Child} [written]
    */
-  const link = (figures, read, write) =>
+  const link = (figures, read, write, written = "written") =>
     h(
       "div",
       { class: "link" },
       h("span", {}, h("small", {}, "read"), figure(figures, read)),
       arrow("read", figures[read]),
       arrow("write", figures[write]),
-      h("span", {}, h("small", {}, "written"), figure(figures, write)),
+      h("span", {}, h("small", {}, written), figure(figures, write)),
     );
   /** @param {...Child} content */
   const level = (...content) => h("div", { class: "level" }, content);
@@ -44,12 +45,12 @@ export function memoryDiagram(kernel) {
     h(
       "div",
       { class: "diagram" },
-      level(term("sm", "SM threads")),
+      level(term("SM", "SM threads")),
       link(flow, "sm_read", "sm_write"),
       level(term("L1", "L1 cache")),
       link(flow, "l2_read", "l2_write"),
       level(term("L2", "L2 cache"), waiting),
-      link(cold, "dram_read", "dram_write"),
+      link(cold, "dram_read", "dram_write", term("written-while-running", "written while it ran")),
       level(term("DRAM")),
     ),
   );

@@ -1,13 +1,16 @@
 // The first page: what matters most, then every kernel.
 import { clientBars } from "./clients.js";
-import { isTransfer, isUnsplit } from "./data.js";
-import { card, emptyNote, footnote, h, notice, prose, sideBySide, stat } from "./dom.js";
+import { disclosure } from "./controls.js";
+import { isUnsplit } from "./data.js";
+import { card, emptyNote, h, notice, prose, sideBySide, stat } from "./dom.js";
 import { topFindings } from "./findings.js";
 import { counted, formatRanges } from "./format.js";
-import { entryColumns, kernelTable } from "./kernel_table.js";
+import { entryColumns, footRow, kernelTable, rowsOfTables } from "./kernel_table.js";
+import { entryAddress } from "./links.js";
 import { rooflineCards } from "./roofline.js";
+import { runSumCard } from "./run_sum.js";
 import { Table } from "./table.js";
-import { amount, figure, term } from "./terms.js";
+import { figure, term } from "./terms.js";
 import { timelineCard } from "./timeline.js";
 
 /** @param {Run} run */
@@ -22,7 +25,7 @@ function runLine(run) {
   return h(
     "p",
     { class: "run-line" },
-    first.command && h("code", {}, first.command),
+    first.command && h("code", { "data-tip": first.command.length > 40 && first.command }, first.command),
     h("span", {}, facts.filter(Boolean).join(" · ")),
   );
 }
@@ -36,7 +39,7 @@ function runNotices(run) {
   const rest = texts.slice(2);
   return [
     texts.slice(0, 2).map(notice),
-    rest.length > 0 && h("details", {}, h("summary", {}, counted(rest.length, "more note")), rest.map(notice)),
+    rest.length > 0 && disclosure("notes", counted(rest.length, "more note"), rest.map(notice)),
   ];
 }
 
@@ -47,10 +50,10 @@ function totalsCard(run) {
     null,
     h(
       "div",
-      { class: "stats" },
-      stat("Read", figure(run, "total_read")),
-      stat("Written", figure(run, "total_write")),
-      stat("Total", figure(run, "total_dram")),
+      { class: "stats three" },
+      stat(term("read"), figure(run, "total_read")),
+      stat(term("written"), figure(run, "total_write")),
+      stat(term("total"), figure(run, "total_dram")),
     ),
     run.clients.length > 0
       ? clientBars(run.clients)
@@ -60,16 +63,27 @@ function totalsCard(run) {
 }
 
 /** @param {Run} run */
-function writeBacksNote({ total_write_by_others: bytes }) {
-  if (bytes === undefined) return null;
-  return footnote("During them, DRAM also wrote back ", amount(bytes, "estimated"), " that others had left in L2.");
+function verdictBlock(run) {
+  const [headline = "DRAM traffic of this run", ...rest] = run.verdict;
+  const mentions = [...run.verdict_kernels];
+  /** @param {string} text */
+  const addressOfName = (text) => {
+    const at = mentions.findIndex((mention) => mention.text === text);
+    return at < 0 ? undefined : entryAddress(run.rows[mentions.splice(at, 1)[0].kernel]);
+  };
+  return h(
+    "div",
+    { class: "verdict" },
+    runLine(run),
+    h("h1", {}, prose(headline, addressOfName)),
+    rest.length > 0 && h("p", {}, prose(rest.join(" "), addressOfName)),
+    runNotices(run),
+  );
 }
 
 /** @param {Run} run */
 export function overviewView(run) {
-  const kernels = run.rows.filter((row) => !isTransfer(row));
-  const transfers = run.rows.filter(isTransfer);
-  const [headline = "DRAM traffic of this run", ...rest] = run.verdict;
+  const { kernels, transfers } = rowsOfTables(run);
   const timeline = timelineCard(run);
   // A mode that gives no findings has the run's course to show instead.
   const lead =
@@ -77,27 +91,20 @@ export function overviewView(run) {
       ? timeline
       : card("Top findings", null, run.findings.length > 0 ? topFindings(run) : emptyNote("No findings."));
   return [
-    h(
-      "div",
-      { class: "verdict" },
-      runLine(run),
-      h("h1", {}, prose(headline)),
-      rest.length > 0 && h("p", {}, prose(rest.join(" "))),
-      runNotices(run),
-    ),
+    verdictBlock(run),
     h("div", { class: "columns wide-first" }, lead, totalsCard(run)),
     card(
       "Kernels",
       "Totals over all launches. Open a kernel to see where its bytes came from.",
       kernels.length > 0 ? kernelTable(kernels) : emptyNote("No kernel was recorded."),
     ),
-    sideBySide(...rooflineCards(run, kernels), lead !== timeline && timeline),
+    sideBySide(...rooflineCards(run), lead !== timeline && timeline),
     transfers.length > 0 &&
       card(
         "Copies and memsets",
         null,
-        new Table(entryColumns("Transfer", transfers), 8).show(transfers),
-        writeBacksNote(run),
+        new Table("copies", entryColumns("Transfer", transfers), 8).show(transfers, footRow(transfers)),
       ),
+    runSumCard(run),
   ];
 }

@@ -1,13 +1,13 @@
 import { axes, chartHeight, plotArea, steps } from "./axes.js";
-import { largest } from "./data.js";
 import { card, footnote, legend, responsive, svg } from "./dom.js";
 import { counted, formatDuration, formatFlopRate, formatNumber, formatRate, prefixed, scaled } from "./format.js";
-import { entryAddress } from "./kernel_table.js";
+import { entryAddress, entryDetails } from "./links.js";
 import { term } from "./terms.js";
 
 const mostDots = 400;
+const mostMajorDots = 16;
 
-/** @typedef {{ row: Row, intensity: number, speed: number }} Dot */
+/** @typedef {{ row: Row, intensity: number, speed: number, isMajor: boolean }} Dot */
 
 /**
  * Whole decades that hold every value.
@@ -16,6 +16,28 @@ const mostDots = 400;
 function decades(values) {
   const exponents = values.map(Math.log10);
   return { low: Math.floor(Math.min(...exponents) - 0.1), high: Math.ceil(Math.max(...exponents) + 0.1) };
+}
+
+/** @typedef {{ cx: number, cy: number, r: number }} Disc */
+
+/**
+ * Kernels of one kind often share a spot, and each must be free to pick.
+ * @param {Disc} disc
+ * @param {Disc[]} others
+ * @param {import("./axes.js").Plot} plot
+ */
+function nearestFreePlace(disc, others, plot) {
+  /** @param {Disc} place */
+  const isFree = ({ cx, cy, r }) =>
+    others.every((other) => Math.hypot(other.cx - cx, other.cy - cy) >= other.r + r - 1);
+  if (isFree(disc)) return disc;
+  for (let turn = 1; turn < 1000; turn++) {
+    const [distance, angle] = [2 * Math.sqrt(turn), 2.4 * turn];
+    const place = { cx: disc.cx + distance * Math.cos(angle), cy: disc.cy + distance * Math.sin(angle), r: disc.r };
+    const isInside = place.cx > plot.left && place.cx < plot.right && place.cy > plot.top && place.cy < plot.bottom;
+    if (isInside && isFree(place)) return place;
+  }
+  return disc;
 }
 
 /**
@@ -53,19 +75,23 @@ function drawRoofline(dots, bandwidth, peak, width) {
     .join(" ");
   const slope =
     (Math.atan2(y(corners[1] * bandwidth) - y(first * bandwidth), x(corners[1]) - x(first)) * 180) / Math.PI;
-  const longest = largest(dots.map((dot) => dot.row.total_ns)) || 1;
+  const longest = dots[0].row.total_ns;
+  /** @type {Disc[]} */
+  const placed = [];
   /** @param {Dot} dot */
-  const mark = ({ row, intensity, speed }) => {
-    const tip = `${row.short_name}\n${formatFlopRate(speed)} at ${formatNumber(intensity)} FLOPs a byte, ${formatDuration(row.total_ns)} in all`;
-    const kind = row.findings.some((finding) => finding.actionable) ? "dot more" : "dot read";
-    const circle = svg("circle", {
-      class: kind,
-      cx: x(intensity),
-      cy: y(speed),
-      r: 3.5 + 6 * Math.sqrt(row.total_ns / longest),
-    });
+  const mark = ({ row, intensity, speed, isMajor }) => {
+    const name = [row.short_name, ...entryDetails(row)].join(" · ");
+    const tip = `${name}\n${formatFlopRate(speed)} at ${formatNumber(intensity)} FLOPs a byte, ${formatDuration(row.total_ns)} in all`;
+    const colour = row.findings.some((finding) => finding.actionable) ? "more" : "read";
+    const own = { cx: x(intensity), cy: y(speed), r: isMajor ? 4 + 6 * Math.sqrt(row.total_ns / longest) : 2.5 };
+    const disc = isMajor ? nearestFreePlace(own, placed, plot) : own;
+    if (isMajor) placed.push(disc);
+    const circle = svg("circle", { class: isMajor ? `dot ${colour}` : "dot minor rest", ...disc });
     // The table reaches the same pages by keyboard, without hundreds of tab stops.
-    return svg("a", { href: entryAddress(row), tabindex: -1, "data-tip": tip, "aria-label": tip }, circle);
+    return [
+      svg("a", { href: entryAddress(row), tabindex: -1, "data-tip": tip, "aria-label": tip }, circle),
+      disc !== own && svg("line", { class: "leader", x1: disc.cx, y1: disc.cy, x2: own.cx, y2: own.cy }),
+    ];
   };
   return svg(
     "svg",
@@ -80,8 +106,27 @@ function drawRoofline(dots, bandwidth, peak, width) {
     ),
     peak !== undefined &&
       svg("text", { x: plot.right, y: y(peak) + 15, "text-anchor": "end" }, `FP32 ${formatFlopRate(peak)}`),
-    [...dots].sort((a, b) => b.row.total_ns - a.row.total_ns).map(mark),
+    dots.filter((dot) => !dot.isMajor).map(mark),
+    dots.filter((dot) => dot.isMajor).map(mark),
   );
+}
+
+/**
+ * The longest first. The axes need not stretch to kernels that together take next to no time.
+ * @param {Row[]} rows
+ */
+function rooflineDots(rows) {
+  const known = rows.flatMap((row) =>
+    row.bytes_per_flop && row.bytes_per_flop > 0 && row.flops_per_second
+      ? { row, intensity: 1 / row.bytes_per_flop, speed: row.flops_per_second }
+      : [],
+  );
+  known.sort((a, b) => b.row.total_ns - a.row.total_ns);
+  const time = known.reduce((sum, { row }) => sum + row.total_ns, 0);
+  let covered = 0;
+  const drawn = known.filter(({ row }, i) => i < mostDots && (covered += row.total_ns) - row.total_ns < 0.99 * time);
+  const dots = drawn.map((dot, i) => ({ ...dot, isMajor: i < mostMajorDots }));
+  return { dots, tooShort: known.length - dots.length, uncounted: rows.length - known.length };
 }
 
 /**
@@ -89,31 +134,39 @@ function drawRoofline(dots, bandwidth, peak, width) {
  * @param {Row[]} rows Those that ran on it.
  */
 function rooflineCard(gpu, rows) {
-  const dots = rows
-    .flatMap((row) =>
-      row.bytes_per_flop && row.bytes_per_flop > 0 && row.flops_per_second
-        ? { row, intensity: 1 / row.bytes_per_flop, speed: row.flops_per_second }
-        : [],
-    )
-    .slice(0, mostDots);
+  const { dots, tooShort, uncounted } = rooflineDots(rows);
   const bandwidth = gpu.peak_bytes_per_second;
-  const subtitle = "Under the slope, DRAM is the limit. A larger dot took more time.";
+  const subtitle =
+    "Under the slope, DRAM is the limit. A larger dot took more time. One that had to make room points to its place.";
   if (!bandwidth || dots.length === 0) return null;
   const peak = gpu.peak_flops_per_second;
-  const left = rows.length - dots.length;
+  /** @type {[string, string, boolean][]} */
+  const colours = [
+    [
+      "more",
+      "Has something to try",
+      dots.some((dot) => dot.isMajor && dot.row.findings.some((each) => each.actionable)),
+    ],
+    ["read", "The longest shapes", true],
+    ["rest", "Shorter ones", dots.length > mostMajorDots],
+  ];
+  const left = [
+    tooShort > 0 && `the ${counted(tooShort, "shortest shape")}`,
+    uncounted > 0 && `${counted(uncounted, "shape")} with no counted FLOPs or no DRAM traffic`,
+  ].filter(Boolean);
   return card(
     [term("roofline"), rows[0].gpu && ` of ${rows[0].gpu}`],
     subtitle,
     responsive((width) => drawRoofline(dots, bandwidth, peak, width)),
-    dots.some((dot) => dot.row.findings.some((finding) => finding.actionable)) &&
-      legend([
-        ["more", "Has something to try"],
-        ["read", "Other kernels"],
-      ]),
+    legend(colours.flatMap(([kind, name, isUsed]) => (isUsed ? [[kind, name]] : []))),
     footnote(
-      dots.some((dot) => peak && dot.speed > peak) && "Tensor cores can exceed the FP32 roof. ",
-      left > 0 &&
-        `Not drawn: ${counted(left, "kernel")} with no counted FLOPs or ${dots.length === mostDots ? "little" : "no"} DRAM traffic.`,
+      dots.some((dot) => peak && dot.speed > peak) && [
+        term("tensor-cores"),
+        " can exceed the ",
+        term("FP32"),
+        " roof. ",
+      ],
+      left.length > 0 && `Not drawn: ${left.join(", and ")}.`,
     ),
   );
 }
@@ -121,13 +174,12 @@ function rooflineCard(gpu, rows) {
 /**
  * One for each model of GPU.
  * @param {Run} run
- * @param {Row[]} rows
  */
-export function rooflineCards(run, rows) {
+export function rooflineCards(run) {
   return run.gpu_models.map((gpu, index) =>
     rooflineCard(
       gpu,
-      rows.filter((row) => row.gpu_model === index),
+      run.rows.filter((row) => row.gpu_model === index && row.kind === "kernel"),
     ),
   );
 }

@@ -1,7 +1,7 @@
 // The command, the versions and the devices of one process.
 import { card, factList, h, sideBySide } from "./dom.js";
 import { formatCount, formatDuration, formatFlopRate, formatNumber, formatRate } from "./format.js";
-import { processName } from "./job.js";
+import { processName } from "./links.js";
 import { figure, term } from "./terms.js";
 
 /**
@@ -22,7 +22,7 @@ function deviceCard(device) {
     factList([
       ["Chip", device.chip],
       ["Compute capability", device.compute_major !== undefined && `${device.compute_major}.${device.compute_minor}`],
-      ["Multiprocessors (SMs)", inUnits(device.sm_count, 1)],
+      [term("SM", "Multiprocessors (SMs)"), inUnits(device.sm_count, 1)],
       ["SM clock", inUnits(device.sm_clock_khz, 1000, "MHz")],
       ["Memory", inUnits(device.memory_bytes, mebibyte, "MiB")],
       ["Memory clock", inUnits(device.memory_clock_khz, 1000, "MHz")],
@@ -31,7 +31,7 @@ function deviceCard(device) {
       ["L2 partitions", inUnits(device.l2_partitions, 1)],
       [term("l2-persistence", "Largest persisting L2"), inUnits(device.max_persisting_bytes, mebibyte, "MiB")],
       ["Largest access window", inUnits(device.max_window_bytes, mebibyte, "MiB")],
-      ["ECC", device.ecc !== undefined && (device.ecc ? "on" : "off")],
+      [term("ecc"), device.ecc !== undefined && (device.ecc ? "on" : "off")],
       ["Display", device.display !== undefined && (device.display ? "attached" : "none")],
       ["PCI address", device.pci_address && h("code", {}, device.pci_address)],
       ["UUID", device.uuid && h("code", {}, device.uuid)],
@@ -54,17 +54,20 @@ function processCard(run, process) {
     factList([
       ["Command", process.command && h("code", {}, process.command)],
       ["dramlens options", process.settings && h("code", {}, process.settings)],
-      ["Mode", process.source ? `imported from ${process.source}` : process.mode],
+      [term("mode"), process.source ? `imported from ${process.source}` : process.mode],
       ["Host", process.host],
       ["Process", process.pid > 0 && String(process.pid)],
-      ["Rank", process.rank !== undefined && `${process.rank}${process.world_size ? ` of ${process.world_size}` : ""}`],
+      [
+        term("rank"),
+        process.rank !== undefined && `${process.rank}${process.world_size ? ` of ${process.world_size}` : ""}`,
+      ],
       ["Job", process.job],
       ["Started", started || null],
       ["Lasted", process.duration_ns !== undefined && formatDuration(process.duration_ns)],
       ["Recording", process.complete ? "complete" : "cut short"],
       ["Driver", process.driver_version],
       ["CUDA", process.cuda_version],
-      ["CUPTI", process.cupti_version],
+      [term("CUPTI"), process.cupti_version],
       ["Recorded by", process.tool_version && `dramlens ${process.tool_version}`],
       ["Explained by", `dramlens ${run.tool_version}`],
     ]),

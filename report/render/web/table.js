@@ -1,165 +1,156 @@
-// A table that sorts, and that draws long lists a page at a time.
+// A table that sorts, unfolds groups and draws long lists a page at a time. Its state is in the address.
+import { changeSetting, setting } from "./address.js";
+import { Pager, refill } from "./controls.js";
 import { emptyNote, fill, h } from "./dom.js";
-import { formatCount } from "./format.js";
+import { termMeaning } from "./terms.js";
 
 /**
+ * A row, and the rows that it sums. `id` is a group's, and the same whatever the order or the search.
  * @template Item
- * @typedef {{ heading?: Child, id?: string, items: Item[] }} Section
+ * @typedef {{ item: Item, id?: number, label?: string, members?: Branch<Item>[], open?: boolean }} Branch
  */
+
+/** @param {{ title: string }} column */
+const columnName = ({ title }) => title.toLowerCase().replaceAll(" ", "-");
 
 /** @template Item */
 export class Table {
   /**
+   * @param {string} name Starts the names of its settings.
    * @param {Column<Item>[]} columns
    * @param {number} [pageSize]
    */
-  constructor(columns, pageSize = 25) {
+  constructor(name, columns, pageSize = 25) {
+    this.name = name;
     this.columns = columns;
-    this.pageSize = pageSize;
-    this.limit = pageSize;
-    /** @type {Section<Item>[]} */
-    this.sections = [];
-    /** @type {Set<string | undefined>} */
-    this.folded = new Set();
-    /** @type {Column<Item> | undefined} */
-    this.sortColumn = undefined;
-    this.descending = true;
+    /** @type {Branch<Item>[]} */
+    this.branches = [];
+    this.pager = new Pager(`${name}.rows`, pageSize, () => this.draw());
     this.headings = columns.map((column) => this.heading(column));
     this.body = h("tbody");
-    this.more = h("button", { class: "more", onclick: () => this.showMore() });
+    this.foot = h("tfoot");
     this.nothing = emptyNote("Nothing matches.");
-    const table = h("table", {}, h("thead", {}, h("tr", {}, this.headings)), this.body);
-    this.element = h("div", {}, h("div", { class: "scroller" }, table), this.nothing, this.more);
+    const table = h("table", { class: "sortable" }, h("thead", {}, h("tr", {}, this.headings)), this.body, this.foot);
+    this.element = h("div", {}, table, this.nothing, this.pager.element);
   }
 
-  /** @param {Item[]} items */
-  show(items) {
-    return this.showSections([{ items }]);
+  /**
+   * @param {Item[]} items
+   * @param {Item} [sum]
+   */
+  show(items, sum) {
+    return this.showBranches(
+      items.map((item) => ({ item })),
+      sum,
+    );
   }
 
-  /** @param {Section<Item>[]} sections */
-  showSections(sections) {
-    this.sections = sections;
-    this.limit = this.pageSize;
+  /**
+   * @param {Branch<Item>[]} branches
+   * @param {Item} [sum]
+   */
+  showBranches(branches, sum) {
+    this.branches = branches;
+    fill(this.foot, sum !== undefined && this.row({ item: sum }, 0));
     this.draw();
     return this.element;
   }
 
-  showMore() {
-    this.limit += this.pageSize * 4;
-    this.draw();
-  }
-
-  /** @param {Column<Item>} column */
-  classOf(column) {
-    return [column.numeric && "numeric", column.optional && "optional"].filter(Boolean).join(" ") || undefined;
-  }
-
   /** @param {Column<Item>} column */
   heading(column) {
+    const tip = { "data-tip": column.tip ?? (column.term && termMeaning(column.term)) };
     const title = column.key
-      ? h("button", { "data-tip": column.tip, onclick: () => this.sortBy(column) }, column.title)
-      : h("span", { "data-tip": column.tip }, column.title);
-    return h("th", { scope: "col", class: this.classOf(column) }, title);
+      ? h("button", { ...tip, onclick: () => this.sortBy(column) }, column.title)
+      : h("span", tip, column.title);
+    return h("th", { scope: "col", class: column.numeric && "numeric" }, title);
+  }
+
+  /** The setting is a column's name, with a minus sign for the falling order. */
+  order() {
+    const chosen = setting(`${this.name}.sort`);
+    const column = this.columns.find((each) => each.key && columnName(each) === chosen.replace(/^-/, ""));
+    return { column, descending: chosen.startsWith("-") };
   }
 
   /** @param {Column<Item>} column */
   sortBy(column) {
-    this.descending = this.sortColumn === column ? !this.descending : Boolean(column.numeric);
-    this.sortColumn = column;
-    for (const heading of this.headings) heading.removeAttribute("aria-sort");
-    this.headings[this.columns.indexOf(column)].setAttribute("aria-sort", this.descending ? "descending" : "ascending");
+    const before = this.order();
+    const descending = before.column === column ? !before.descending : column.numeric;
+    changeSetting(`${this.name}.sort`, (descending ? "-" : "") + columnName(column));
     this.draw();
   }
 
-  /** @param {Item[]} items */
-  sorted(items) {
-    const key = this.sortColumn?.key;
-    if (!key) return items;
-    const keyed = items.map((item) => ({ item, value: key(item) }));
+  /** @param {Branch<Item>[]} branches */
+  sorted(branches) {
+    const { column, descending } = this.order();
+    const key = column?.key;
+    if (!key) return branches;
+    const keyed = branches.map((branch) => ({ branch, value: key(branch.item) }));
     keyed.sort(({ value: a }, { value: b }) => {
       if (a === undefined || b === undefined) return Number(a === undefined) - Number(b === undefined);
-      return (a < b ? -1 : a > b ? 1 : 0) * (this.descending ? -1 : 1);
+      return (a < b ? -1 : a > b ? 1 : 0) * (descending ? -1 : 1);
     });
-    return keyed.map(({ item }) => item);
+    return keyed.map(({ branch }) => branch);
   }
 
-  /** @param {Section<Item>} section */
-  sectionRow(section) {
-    const toggle = () => {
-      const position = row.sectionRowIndex;
-      if (!this.folded.delete(section.id)) this.folded.add(section.id);
+  /** The groups that the reader has opened or closed. */
+  toggled() {
+    return new Set(setting(`${this.name}.toggled`).split(".").filter(Boolean).map(Number));
+  }
+
+  /**
+   * @param {Branch<Item>} branch
+   * @param {boolean} isOpen
+   */
+  unfolder({ id = 0, label }, isOpen) {
+    const onclick = () => {
+      const toggled = this.toggled();
+      if (!toggled.delete(id)) toggled.add(id);
+      changeSetting(`${this.name}.toggled`, [...toggled].join("."));
       this.draw();
-      this.body.rows[position].querySelector("button")?.focus();
     };
-    const button = h(
-      "button",
-      { "aria-expanded": String(!this.folded.has(section.id)), onclick: toggle },
-      section.heading,
+    const attributes = { id: `${this.name}-group-${id}`, "aria-label": label, "aria-expanded": String(isOpen) };
+    return h("button", { class: "unfold", ...attributes, onclick });
+  }
+
+  /**
+   * @param {Branch<Item>} branch
+   * @param {number} depth
+   * @param {boolean} [isOpen]
+   */
+  row(branch, depth, isOpen = false) {
+    const [first, ...others] = this.columns;
+    return h(
+      "tr",
+      { class: depth > 0 && "member", style: depth > 0 && `--depth:${depth}` },
+      h("td", {}, branch.members && this.unfolder(branch, isOpen), first.cell(branch.item)),
+      others.map((column) =>
+        h("td", { class: column.numeric && "numeric", "data-title": column.title }, column.cell(branch.item)),
+      ),
     );
-    const row = h("tr", { class: "section" }, h("th", { scope: "rowgroup", colspan: this.columns.length }, button));
-    return row;
   }
 
   draw() {
-    /** @type {HTMLElement[]} */
-    const rows = [];
-    let hidden = 0;
-    for (const section of this.sections) {
-      const items = this.folded.has(section.id) ? [] : section.items;
-      if (rows.length >= this.limit) {
-        hidden += Math.max(items.length, 1);
-        continue;
-      }
-      const shown = this.sorted(items).slice(0, this.limit - rows.length);
-      if (section.heading) rows.push(this.sectionRow(section));
-      for (const item of shown) {
-        rows.push(
-          h(
-            "tr",
-            {},
-            this.columns.map((column) => h("td", { class: this.classOf(column) }, column.cell(item))),
-          ),
-        );
-      }
-      hidden += items.length - shown.length;
-    }
-    fill(this.body, rows);
-    this.nothing.hidden = rows.length > 0;
-    this.more.hidden = hidden === 0;
-    this.more.textContent = `Show more (${formatCount(hidden)} left)`;
+    const { column, descending } = this.order();
+    this.headings.forEach((heading, i) => {
+      if (this.columns[i] === column) heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
+      else heading.removeAttribute("aria-sort");
+    });
+    const toggled = this.toggled();
+    /** @type {(branches: Branch<Item>[], depth: number) => [Branch<Item>, number, boolean][]} */
+    const unfolded = (branches, depth) =>
+      this.sorted(branches).flatMap((branch) => {
+        const isOpen = branch.id !== undefined && Boolean(branch.open) !== toggled.has(branch.id);
+        return [[branch, depth, isOpen], ...(isOpen ? unfolded(branch.members ?? [], depth + 1) : [])];
+      });
+    refill(
+      this.body,
+      this.pager.cut(unfolded(this.branches, 0)).map((place) => this.row(...place)),
+    );
+    this.nothing.hidden = this.branches.length > 0;
+    this.body.classList.toggle(
+      "grouped",
+      this.branches.some((branch) => branch.members),
+    );
   }
-}
-
-/**
- * A box whose words must all be found, in any order. "/" moves the focus to it.
- * @param {string} label
- * @param {() => void} changed
- */
-export function searchBox(label, changed) {
-  const element = h("input", {
-    type: "search",
-    placeholder: label,
-    "aria-label": label,
-    "aria-keyshortcuts": "/",
-    oninput: changed,
-  });
-  /** @param {string} text */
-  const matches = (text) => {
-    const lower = text.toLowerCase();
-    return element.value
-      .toLowerCase()
-      .split(/\s+/)
-      .every((word) => lower.includes(word));
-  };
-  return { element, matches };
-}
-
-/**
- * @param {string} label
- * @param {() => void} changed
- */
-export function checkBox(label, changed) {
-  const input = h("input", { type: "checkbox", onchange: changed });
-  return { element: h("label", { class: "check" }, input, label), input };
 }

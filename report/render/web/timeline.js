@@ -1,8 +1,8 @@
 import { axes, chartHeight, plotArea, roundStep, steps } from "./axes.js";
+import { checkBox } from "./controls.js";
 import { largest } from "./data.js";
 import { card, fill, footnote, h, legend, responsive, svg } from "./dom.js";
 import { formatBytes, formatDuration, formatRate, prefixed, scaled, timeUnits } from "./format.js";
-import { checkBox } from "./table.js";
 import { basisMark, term } from "./terms.js";
 
 /**
@@ -92,9 +92,10 @@ function drawTimeline(points, pcie, readout, width) {
       class: "timeline",
       tabindex: 0,
       role: "img",
-      "aria-label": "Traffic over time. The arrow keys read it out.",
+      "aria-label": `${pcie ? "PCIe" : "DRAM"} traffic over time. The arrow keys read it out.`,
       onkeydown,
       onpointermove,
+      onpointerdown: onpointermove,
     },
     axes(plot, across, upward, "Time since the first traffic"),
     area("write", totals),
@@ -103,39 +104,57 @@ function drawTimeline(points, pcie, readout, width) {
   );
 }
 
-/** @param {Run} run */
-function outsideNote(run) {
-  const bytes = (run.read_outside_timeline ?? 0) + (run.written_outside_timeline ?? 0);
-  if (bytes <= 0.001 * ((run.total_read ?? 0) + (run.total_write ?? 0))) return null;
-  return footnote(`Not drawn: ${formatBytes(bytes)} whose place in time was not recorded.`);
+/**
+ * What the chart holds, and how that adds up to the run's total.
+ * @param {Run} run
+ * @param {boolean} pcie
+ */
+function drawnNote(run, pcie) {
+  /** @param {"dram_read" | "dram_write" | "pcie_read" | "pcie_write"} field */
+  const drawn = (field) => formatBytes(run.timeline.reduce((sum, point) => sum + (point[field] ?? 0), 0));
+  if (pcie)
+    return `Drawn: ${drawn("pcie_read")} read and ${drawn("pcie_write")} written. None of it is in the DRAM totals.`;
+  const [read, written] = [run.read_outside_timeline ?? 0, run.written_outside_timeline ?? 0];
+  const why =
+    run.timeline_basis === "measured" ? "is of launches that no sample covered" : "has no known place in time";
+  return [
+    `Drawn: ${drawn("dram_read")} read and ${drawn("dram_write")} written.`,
+    read + written >= 1 &&
+      ` The rest of the run's total, ${formatBytes(read)} read and ${formatBytes(written)} written, ${why}.`,
+  ];
 }
 
 /** @param {Run} run */
 export function timelineCard(run) {
   if (run.timeline.length === 0) return null;
-  const frame = h("div");
+  const hasPcie = run.timeline.some((point) => point.pcie_read !== undefined);
+  const [subtitle, frame, note] = [h("span"), h("div"), h("p", { class: "footnote" })];
   const readout = h("span", { class: "readout", role: "status" });
   const draw = () => {
+    const isPcie = hasPcie && pcie.input.checked;
+    const basis = run.timeline_basis;
     readout.textContent = "";
+    fill(subtitle, term(isPcie ? "PCIe" : "DRAM"), " bytes a second, ", term(basis, basis), basisMark(basis));
     fill(
       frame,
-      responsive((width) => drawTimeline(run.timeline, pcie.input.checked, readout, width)),
+      responsive((width) => drawTimeline(run.timeline, isPcie, readout, width)),
     );
+    fill(note, drawnNote(run, isPcie));
   };
-  const pcie = checkBox("Show PCIe instead", draw);
+  const pcie = checkBox("pcie", "Show PCIe instead", draw);
   draw();
   const key = legend([
     ["read", "Read"],
     ["write", "Written"],
   ]);
-  if (run.timeline.some((point) => point.pcie_read !== undefined)) key.append(pcie.element);
+  if (hasPcie) key.append(pcie.element);
   key.append(readout);
   return card(
     "Traffic over the run",
-    ["DRAM bytes a second, ", term(run.timeline_basis, run.timeline_basis), basisMark(run.timeline_basis)],
+    subtitle,
     frame,
     key,
-    outsideNote(run),
+    note,
     run.processes.some((process) => process.mode !== "sample") &&
       footnote("The time includes the profiler's own pauses, so an unprofiled run's rates are higher."),
   );

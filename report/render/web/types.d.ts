@@ -41,6 +41,7 @@ interface Client {
 }
 interface BufferTraffic {
   argument?: number;
+  pointer?: number;
   name: string;
   l2_read?: number;
   l2_write?: number;
@@ -100,6 +101,7 @@ type Row = Entry &
     shape: string;
     /** Empty unless the run has several models of GPU. */
     gpu: string;
+    bottleneck: string;
     across_ranks?: {
       count: number;
       outliers: number[];
@@ -111,6 +113,14 @@ type Row = Entry &
     index: number;
     findings: Finding[];
     shares_name: boolean;
+    first_of_name: number;
+    /** Tells apart entries that look the same. */
+    twin?: number;
+    /** Of a node: its graph. */
+    parent?: Row;
+    /** Of a row that is a sum. */
+    title?: Child;
+    time_basis?: Basis;
   };
 
 type Kernel = Entry &
@@ -132,8 +142,15 @@ type Kernel = Entry &
     cold_to_live: Ledger;
     flow: Figures<"sm_read" | "sm_write" | "l2_read" | "l2_write">;
     throughput: Figures<
-      "bytes_per_second" | "peak_fraction" | "flops" | "tensor_flops" | "flops_per_second" | "bytes_per_flop"
+      | "bytes_per_second"
+      | "peak_fraction"
+      | "flops"
+      | "tensor_flops"
+      | "flops_per_second"
+      | "bytes_per_flop"
+      | "arithmetic_fraction"
     >;
+    bottleneck?: { id: string; text: string };
     clients: Client[];
     buffers: BufferTraffic[];
     findings: Finding[];
@@ -207,6 +224,7 @@ type Run = Figures<
   tool_version: string;
   complete: boolean;
   verdict: string[];
+  verdict_kernels: { text: string; kernel: number }[];
   notices: { id: string; text: string }[];
   findings: Finding[];
   clients: Client[];
@@ -227,6 +245,7 @@ interface DiffSide {
   label: string;
   names: string[];
   launches: number;
+  caveat: string;
 }
 interface DiffEntry {
   status: "changed" | "added" | "removed" | "unchanged";
@@ -241,11 +260,13 @@ interface DiffEntry {
   dram_total: Change;
   live_dram_read: Change;
   live_dram_write: Change;
+  all_launches: { dram_read: Change; dram_write: Change; dram_total: Change };
 }
 interface Diff {
   old: string;
   new: string;
   warnings: string[];
+  caveats: { old: string[]; new: string[] };
   total: { time_ns: Change; dram_read: Change; dram_write: Change; dram_total: Change };
   kernels: DiffEntry[];
 }
@@ -257,12 +278,11 @@ interface Term {
 
 interface Column<Item> {
   title: string;
-  /** Explains the title. */
+  /** Either explains the title: a text, or the id of a term. */
   tip?: string;
+  term?: string;
   cell: (item: Item) => Child;
   /** Makes the column sortable. Unknown values go last. */
   key?: (item: Item) => number | string | undefined;
   numeric?: boolean;
-  /** Left out in a narrow window. */
-  optional?: boolean;
 }

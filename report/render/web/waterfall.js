@@ -1,12 +1,13 @@
 import { bar, h, track } from "./dom.js";
-import { formatBytes, signed } from "./format.js";
+import { formatSignedBytes } from "./format.js";
 import { amount, term } from "./terms.js";
 
 /**
  * Signed lines, each starting where the one before ended, and their sum.
  * @param {LedgerLine[]} lines
  * @param {"read" | "write"} direction
- * @param {{ first?: Child, last: Child, basis?: Basis }} ends Names for the starting amount and the sum.
+ * @param {{ first?: Child, last: Child, basis?: Basis, atL2?: number, basisAtL2?: Basis }} ends Names for the starting amount and the sum.
+ *   `atL2` is shown as a subtotal, after the lines that lead to it.
  */
 export function waterfall(lines, direction, ends) {
   let level = 0;
@@ -36,14 +37,20 @@ export function waterfall(lines, direction, ends) {
     if (Math.abs(line.bytes) < 0.5) return null;
     const kind =
       line.cause === "remainder" ? "rest" : line.cause === "deferred" ? "deferred" : line.bytes > 0 ? "more" : "less";
-    return row(
-      term(line.cause),
-      kind,
-      from,
-      to,
-      amount(line.bytes, line.basis, (bytes) => signed(bytes, formatBytes)),
-    );
+    return row(term(line.cause), kind, from, to, amount(line.bytes, line.basis, formatSignedBytes));
   });
+  const lastAboveL2 = stairs.map(({ to }) => Math.abs(to - (ends.atL2 ?? NaN)) <= lines.length).indexOf(true);
+  if (lastAboveL2 > 0 && rows.slice(lastAboveL2 + 1).some(Boolean)) {
+    const subtotal = row(
+      ["Sent to ", term("L2")],
+      direction,
+      0,
+      stairs[lastAboveL2].to,
+      amount(ends.atL2, ends.basisAtL2),
+    );
+    subtotal.classList.add("subtotal");
+    rows.splice(lastAboveL2 + 1, 0, subtotal);
+  }
   return h(
     "table",
     { class: "waterfall" },
