@@ -71,7 +71,8 @@ struct Study {
   std::optional<double> mean_read;
   std::optional<double> mean_written;  // with what was deferred
   bool requests_vary = false;
-  std::optional<double> l2_bytes;  // the most that can be deferred
+  bool lacks_tensor_counters = false;  // that other studies on its GPU have
+  std::optional<double> l2_bytes;      // the most that can be deferred
   std::optional<double> changed_bytes;
   std::optional<double> read_without_own_window;
   std::optional<double> read_after_persisting;

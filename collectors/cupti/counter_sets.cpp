@@ -167,8 +167,8 @@ class PassPacker {
   size_t m_turn = 0;
 };
 
-// One counter for each kind of floating-point input, or its parts if it needs several passes. Those for sparsity or
-// for sampling would count twice.
+// One counter for each kind of floating-point input. One that needs several passes gives way to its instructions'
+// counters, and each of those to its dense and sparse halves.
 MetricNames tensor_counters(const std::string& chip, const MetricCatalog& catalog) {
   MetricNames all = catalog.base_names();
   std::erase_if(all, [](const std::string& base) {
@@ -176,17 +176,19 @@ MetricNames tensor_counters(const std::string& chip, const MetricCatalog& catalo
     return !base.starts_with(tensor_prefix) || has("_src_int") || has("_sparsity") || has("_realtime");
   });
   MetricNames names;
+  const auto take = [&](const std::string& base) {
+    const bool fits = catalog.has(base + ".sum") && fits_one_pass(chip, {base + ".sum"});
+    if (fits) names.push_back(base + ".sum");
+    return fits;
+  };
   for (const std::string& base : all) {
     const std::string input = base.substr(tensor_prefix.size());
-    if (!input.starts_with("src_")) continue;
-    if (fits_one_pass(chip, {base + ".sum"})) {
-      names.push_back(base + ".sum");
-      continue;
-    }
+    if (!input.starts_with("src_") || take(base)) continue;
     for (const std::string& part : all) {
       const bool is_part =
           part.substr(tensor_prefix.size()).starts_with("op_") && part.find(input) != std::string::npos;
-      if (is_part && fits_one_pass(chip, {part + ".sum"})) names.push_back(part + ".sum");
+      if (!is_part || take(part)) continue;
+      for (const char* half : {"_sparsity_off", "_sparsity_on"}) take(part + half);
     }
   }
   return names;

@@ -120,6 +120,12 @@ void number_pointers(std::vector<BufferEvidence>& buffers) {
   }
 }
 
+size_t tensor_counters_in(const Measurement& measurement) {
+  return std::ranges::count_if(measurement.counters, [](const auto& counter) {
+    return counter.first.starts_with(tensor_prefix) && is_total(counter.first);
+  });
+}
+
 const char* raw_role(Role role) {
   return role == Role::cold || role == Role::drain || role == Role::warm ? to_string(role) : nullptr;
 }
@@ -136,8 +142,11 @@ void drop_silent_patched_counters(Study& study) {
 
 Readings::Readings(const Profile& profile)
     : m_profile(profile), m_measurements(profile.observations.size() + 1), m_windows(profile.observations.size() + 1) {
-  for (const Measurement& measurement : profile.measurements)
+  for (const Measurement& measurement : profile.measurements) {
     m_measurements.at(measurement.observation).push_back(&measurement);
+    size_t& most = m_tensor_counters[profile.observations[measurement.observation - 1].device];
+    most = std::max(most, tensor_counters_in(measurement));
+  }
   for (const Window& window : profile.windows) m_windows.at(window.observation).push_back(&window);
   for (const Observation& observation : profile.observations) {
     if (observation.shape == 0) m_calibrations.push_back(&observation);
@@ -195,6 +204,7 @@ std::optional<Study> Readings::study(const Observation& observation) const {
               .cold = traffic_of(cold, cold_floor),
               .warm = traffic_of(find(observation.id, Role::warm), floor_for(observation, Role::warm)),
               .changed_bytes = observation.changed_bytes};
+  study.lacks_tensor_counters = tensor_counters_in(*cold) < m_tensor_counters.at(observation.device);
   study.launches = std::max(study.cold.read_spread.samples, study.cold.write_spread.samples);
   if (study.launches == 0) study.launches = range_of(series_of(cold, dram_total)).samples;
   if (!study.warm.dram_read.value)

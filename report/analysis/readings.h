@@ -28,6 +28,7 @@ class Readings {
   std::vector<std::vector<const Measurement*>> m_measurements;  // by observation id
   std::vector<std::vector<const Window*>> m_windows;
   std::vector<const Observation*> m_calibrations;
+  std::map<Id, size_t> m_tensor_counters;  // by device: the most that one measurement has
 };
 
 }  // namespace dramlens::report

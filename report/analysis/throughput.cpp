@@ -13,6 +13,10 @@ Figure ratio(const Figure& above, const Figure& below, double scale = 1) {
   return {.value = scale * *above.value / *below.value, .basis = std::max({above.basis, below.basis, Basis::derived})};
 }
 
+bool lacks_some_arithmetic(const Study& study, const Device& device) {
+  return study.lacks_tensor_counters || (device.compute_major == 10 && !study.counts.has(counter::operations.back()));
+}
+
 }  // namespace
 
 Figure peak_bandwidth(const Device& device) {
@@ -32,7 +36,10 @@ Throughput throughput_of(const Evidence& evidence, const Figure& dram_bytes) {
   rates.flops.missing = rates.tensor_flops.missing = evidence.shape.kind == WorkKind::graph
                                                          ? "arithmetic is not counted inside a graph launch"
                                                          : "it takes a full study";
-  if (evidence.study && evidence.study->counts.has(counter::operations[0])) {
+  const bool has_arithmetic = evidence.study && evidence.study->counts.has(counter::operations[0]);
+  if (has_arithmetic && lacks_some_arithmetic(*evidence.study, evidence.device)) {
+    rates.flops.missing = rates.tensor_flops.missing = "only some kinds of its arithmetic were counted";
+  } else if (has_arithmetic) {
     const Counts& counts = evidence.study->counts;
     rates.tensor_flops = {.value = tensor_operations(counts), .missing = "this chip does not count them"};
     rates.flops = {.value = counts.at_least(counter::operations), .basis = Basis::derived};

@@ -109,6 +109,18 @@ TEST(Metrics, TheUsualNameOfADramCounterWorksOnAChipThatRenamedIt) {
   EXPECT_EQ(std::ranges::count(all_of(sets), "dram__bytes_op_read.sum.per_second"), 1);
 }
 
+TEST(Arithmetic, BlackwellCountsEveryInstructionAndEveryKindOfTensorInput) {
+  if (std::ranges::count(supported_chips(), "GB100") == 0) GTEST_SKIP() << "this CUPTI is older than GB100";
+  const MetricNames all = all_of(study_sets("GB100", {}));
+  for (const Counter& operation : operations) EXPECT_TRUE(holds(all, operation)) << operation.name;
+  for (const char* input :
+       {"op_utchmma_src_tf32_dst_fp32", "op_utchmma_src_fp16_dst_fp16", "op_utcqmma_src_fp4_fp6_fp8_dst_fp32"}) {
+    for (const char* half : {"_sparsity_on.sum", "_sparsity_off.sum"}) {
+      EXPECT_EQ(std::ranges::count(all, std::string(tensor_prefix) + input + half), 1) << input << half;
+    }
+  }
+}
+
 TEST(Metrics, ABareCounterMeansItsSum) {
   EXPECT_EQ(std::ranges::count(all_of(study_sets("GH100", {"sm__ctas_launched"})), "sm__ctas_launched.sum"), 1);
 }

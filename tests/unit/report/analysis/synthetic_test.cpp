@@ -175,6 +175,25 @@ TEST(SyntheticRun, WhatWasNotCountedIsAbsentWithAReason) {
   EXPECT_TRUE(kernel.ledger.read.empty() && kernel.clients.empty() && kernel.findings.empty());
 }
 
+TEST(SyntheticRun, FlopsWithAPartMissingAreUnknown) {
+  const Counter dense{"sm__ops_path_tensor_op_utchmma_src_tf32_dst_fp32_sparsity_off.sum"};
+  const Counter sparse{"sm__ops_path_tensor_op_utchmma_src_tf32_dst_fp32_sparsity_on.sum"};
+  const Counter add = counter::operations.front();
+  const Counter paired_fma = counter::operations.back();
+  SyntheticProfile profile;
+  profile.devices[0].compute_major = 10;
+  profile.study(profile.add_shape({.name = "whole"}),
+                {{counter::dram_read, mb}, {add, 1}, {paired_fma, 20}, {dense, 300}, {sparse, 4000}});
+  profile.study(profile.add_shape({.name = "no_sparse"}),
+                {{counter::dram_read, mb}, {add, 1}, {paired_fma, 20}, {dense, 300}});
+  profile.study(profile.add_shape({.name = "no_pairs"}),
+                {{counter::dram_read, mb}, {add, 1}, {dense, 300}, {sparse, 0}});
+  const Report report = analyze_profiles({profile});
+  EXPECT_EQ(bytes_of(only_kernel(report, "whole").throughput.flops), 4321);
+  EXPECT_FALSE(only_kernel(report, "no_sparse").throughput.flops.value);
+  EXPECT_FALSE(only_kernel(report, "no_pairs").throughput.flops.value);
+}
+
 TEST(SyntheticRun, AKernelPointsToNotesOnlyIfThereAreSome) {
   SyntheticProfile profile;
   profile.add_shape({.name = "timed only"});
