@@ -35,7 +35,7 @@ bool is_possible(const Tally& row) {
 
 bool is_possible(const Bucket& row) {
   return is_moment(row.start_ns) && is_span(row.duration_ns) &&
-         std::min({row.dram_read, row.dram_write, row.pcie_read, row.pcie_write}) >= 0;
+         std::min({row.dram_read, row.dram_write, row.pcie_read.value_or(0), row.pcie_write.value_or(0)}) >= 0;
 }
 
 bool is_possible(std::string_view counter, const Series& series) {

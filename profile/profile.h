@@ -114,6 +114,8 @@ struct Shape {
   uint64_t persisting_limit_bytes = 0;
   Id scope = 0;           // of its first launch
   uint32_t namesake = 0;  // tells apart kernels of one name whose code differs
+  // Mangled. They run as part of it and get no records: a kernel's children, or those in a graph's conditional nodes.
+  std::vector<std::string> unseen_kernels;
 };
 
 // A stack of NVTX ranges, outermost first, joined by '/'. A range outside the default domain is "domain@name".
@@ -151,8 +153,8 @@ struct Bucket {
   uint64_t launches = 0;
   double dram_read = 0;
   double dram_write = 0;
-  double pcie_read = 0;
-  double pcie_write = 0;
+  std::optional<double> pcie_read;  // format 1 has 0 for unknown
+  std::optional<double> pcie_write;
 };
 
 enum class Method { live, sampled, replay, in_place, imported };

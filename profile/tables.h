@@ -118,6 +118,7 @@ struct Table<Shape> {
     column("persisting_limit_bytes", row.persisting_limit_bytes);
     column("scope", row.scope, Since{2});
     column("namesake", row.namesake, Since{2});
+    column("unseen_kernels", row.unseen_kernels, Since{2});
   }
 };
 

@@ -43,6 +43,13 @@ bool Context::is_idle() {
 void Context::await_last_work() {
   const auto deadline = record::Clock::now() + record::IdleWait::usual;
   while (!program().is_off_limits() && !is_idle() && record::Clock::now() < deadline) std::this_thread::yield();
+  collect_stopwatches();
+}
+
+void Context::collect_stopwatches() {
+  if (program().is_off_limits() || !stopwatches.is_any_running()) return;
+  const CurrentContext current(handle);
+  stopwatches.collect();
 }
 
 void Context::remove_instruments() {
@@ -57,8 +64,8 @@ void Context::remove_instruments() {
 }
 
 void Context::remove_instruments_if_idle() {
+  if (m_instruments || stopwatches.is_any_running()) await_last_work();
   if (!m_instruments) return;
-  await_last_work();
   if (is_idle()) return remove_instruments();
   m_instruments->scheduler.forget_replays("a context was destroyed while other work was still running");
 }
@@ -72,6 +79,7 @@ void Context::was_destroyed() {
   if (m_instruments) m_instruments->scheduler.abandon();
   leak_instruments();
   outstanding.context_was_destroyed();
+  stopwatches.context_was_destroyed();
 }
 
 }  // namespace dramlens::collectors

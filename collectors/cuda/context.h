@@ -1,9 +1,10 @@
-// One CUDA context of the program. The gate guards all of it but `outstanding`.
+// One CUDA context of the program. The gate guards all of it but `outstanding` and `stopwatches`.
 #pragma once
 
 #include "collectors/cuda/context_gpu.h"
 #include "collectors/cuda/kernel_catalog.h"
 #include "collectors/cuda/kernel_launch.h"
+#include "collectors/cuda/stopwatches.h"
 #include "record/study/launch_scheduler.h"
 
 namespace dramlens::collectors {
@@ -13,15 +14,18 @@ class Context {
   Context(const Services& services, CUcontext context, Device& its_device)
       : handle(context),
         device(its_device),
+        stopwatches(services.store.times, its_device.ordinal),
         kernels(context, its_device.ordinal, services.settings, services.store.cubins, services.program),
         m_services(services) {}
 
   const CUcontext handle;  // NOLINT(misc-misplaced-const): the handle is what stays the same.
   Device& device;
   OutstandingWork outstanding;
+  Stopwatches stopwatches;
   KernelCatalog kernels;
   KernelLaunch entering_launch;  // of the callback that holds the gate; reused, to spare each launch the allocations
-  std::optional<CUaccessPolicyWindow> persisting_window;  // of the latest launch that had one
+  std::optional<CUaccessPolicyWindow> persisting_window;                     // of the latest launch that had one
+  std::unordered_map<CUgraphNode, std::vector<CUgraph>> conditional_bodies;  // which the driver tells only once
 
   uint64_t largest_launch_allocation = 0;  // the driver keeps what it has allocated for a launch
 
@@ -53,6 +57,7 @@ class Context {
   bool is_idle();
   // A bounded wait, so that the last launches get their times.
   void await_last_work();
+  void collect_stopwatches();
   void was_destroyed();
 
  private:

@@ -88,8 +88,7 @@ bool note_other_users(Device& device) {
 }
 
 std::string driver_cuda_version() {
-  int version = 0;
-  check(driver().cuDriverGetVersion(&version));
+  const int version = driver_version();
   return fmt::format("{}.{}", version / 1000, version % 1000 / 10);
 }
 

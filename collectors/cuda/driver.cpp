@@ -16,7 +16,7 @@ Driver open_driver() {
   DRAMLENS_DRIVER_FUNCTIONS(DRAMLENS_LOAD_FUNCTION)
   if (loader.missing != nullptr) {
     throw Problem("no-driver",
-                  fmt::format("the NVIDIA driver is too old: it lacks {}. Update it to 560 or newer.", loader.missing));
+                  fmt::format("the NVIDIA driver is too old: it lacks {}. Update it to 575 or newer.", loader.missing));
   }
   return table;
 }
@@ -26,6 +26,15 @@ Driver open_driver() {
 const Driver& driver() {
   static const Driver table = open_driver();
   return table;
+}
+
+int driver_version() {
+  int version = 0;
+  try {
+    return driver().cuDriverGetVersion(&version) == CUDA_SUCCESS ? version : 0;
+  } catch (const Problem&) {
+    return 0;
+  }
 }
 
 void check(CUresult result, std::source_location where) {

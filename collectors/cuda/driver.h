@@ -66,6 +66,7 @@
   X(cuEventDestroy)                         \
   X(cuEventRecord)                          \
   X(cuEventQuery)                           \
+  X(cuEventElapsedTime)                     \
   X(cuEventSynchronize)                     \
   X(cuModuleLoadData)                       \
   X(cuModuleUnload)                         \
@@ -96,6 +97,9 @@ struct Driver {
 
 // Throws the Problem "no-driver" if there is none, or it is too old.
 const Driver& driver();
+
+// The newest CUDA that it serves: 13020 for 13.2. 0 without a working driver.
+int driver_version();
 
 // Throws the Problem "cuda-error" unless `result` is success.
 void check(CUresult result, std::source_location where = std::source_location::current());

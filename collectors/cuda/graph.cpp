@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -33,7 +34,6 @@ const char* obstacle_of(CUgraphNodeType type) {
     case CU_GRAPH_NODE_TYPE_HOST: return "it has a host node";
     case CU_GRAPH_NODE_TYPE_MEM_ALLOC:
     case CU_GRAPH_NODE_TYPE_MEM_FREE: return "it has memory nodes";
-    case CU_GRAPH_NODE_TYPE_CONDITIONAL: return "it has a conditional node, whose kernels get no entries";
     default: return "it has a node that waits for or signals other work";
   }
 }
@@ -62,6 +62,12 @@ record::KernelNode describe(uint32_t index, const KernelLaunch& launch) {
 }
 
 }  // namespace
+
+std::span<const Graph::Child> Graph::Node::inner_graphs() const {
+  if (const auto* child = std::get_if<Child>(&work)) return {child, 1};
+  const auto* bodies = std::get_if<Bodies>(&work);
+  return bodies != nullptr ? *bodies : std::span<const Child>();
+}
 
 Graph::Graph(CUgraph graph, Context& context) : m_context(context.handle) {
   const RelaxedCapture relaxed;
@@ -104,6 +110,11 @@ void Graph::read_node(Node& node, Context& context) {
     check(driver().cuGraphChildGraphNodeGetGraph(node.handle, &child));
     node.work = std::make_unique<Graph>(child, context);
     forbid_replay("it has a child graph");
+  } else if (type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
+    Bodies& bodies = node.work.emplace<Bodies>();
+    for (CUgraph body : context.conditional_bodies[node.handle])
+      bodies.push_back(std::make_unique<Graph>(body, context));
+    forbid_replay("it has a conditional node, whose kernels get no entries");
   } else if (type != CU_GRAPH_NODE_TYPE_EMPTY) {
     forbid_replay(obstacle_of(type));
   }
@@ -184,8 +195,9 @@ const record::ShapeKey& Graph::key(const record::MemoryMap& memory) {
       for (const uint64_t word : launch->argument_words) {
         if (memory.find(word) != nullptr) pointers.insert(word);
       }
-    } else if (const auto* child = std::get_if<Child>(&node.work)) {
-      const record::ShapeKey& of_child = (*child)->key(memory);
+    }
+    for (const Child& child : node.inner_graphs()) {
+      const record::ShapeKey& of_child = child->key(memory);
       code.add(of_child.code);
       geometry.add(of_child.geometry);
       arguments.add(of_child.arguments);
@@ -207,13 +219,17 @@ const Graph::Reach& Graph::reach(const Context& context) {
   for (const Node& node : m_nodes) {
     if (const auto* launch = std::get_if<KernelLaunch>(&node.work)) {
       reach.launch_allocation = std::max(reach.launch_allocation, launch->kernel->launch_allocation);
+      reach.has_unseen_work |= launch->kernel->code && launch->kernel->code->launches_kernels;
     } else if (const auto* set = std::get_if<CUDA_MEMSET_NODE_PARAMS>(&node.work)) {
       touch(set->dst);
     } else if (const auto* copy = std::get_if<CUDA_MEMCPY3D>(&node.work)) {
       touch(copy->srcDevice);
       touch(copy->dstDevice);
-    } else if (const auto* child = std::get_if<Child>(&node.work)) {
-      const Reach& of_child = (*child)->reach(context);
+    }
+    reach.has_unseen_work |= std::holds_alternative<Bodies>(node.work);
+    for (const Child& child : node.inner_graphs()) {
+      const Reach& of_child = child->reach(context);
+      reach.has_unseen_work |= of_child.has_unseen_work;
       reach.crosses_contexts |= of_child.crosses_contexts;
       reach.launch_allocation = std::max(reach.launch_allocation, of_child.launch_allocation);
     }
@@ -223,9 +239,9 @@ const Graph::Reach& Graph::reach(const Context& context) {
 
 bool Graph::has_kernel_that_passes_filter() const {
   return std::ranges::any_of(m_nodes, [](const Node& node) {
-    if (const auto* child = std::get_if<Child>(&node.work)) return (*child)->has_kernel_that_passes_filter();
     const auto* launch = std::get_if<KernelLaunch>(&node.work);
-    return launch != nullptr && launch->kernel->passes_filter;
+    return launch != nullptr ? launch->kernel->passes_filter
+                             : std::ranges::any_of(node.inner_graphs(), &Graph::has_kernel_that_passes_filter);
   });
 }
 
@@ -240,6 +256,21 @@ std::vector<record::KernelNode> Graph::kernel_nodes() const {
     }
   }
   return nodes;
+}
+
+std::vector<std::string> Graph::unseen_kernels() const {
+  std::set<std::string> names;
+  const auto add = [&names](const std::vector<std::string>& more) { names.insert(more.begin(), more.end()); };
+  for (const Node& node : m_nodes) {
+    const auto* launch = std::get_if<KernelLaunch>(&node.work);
+    if (launch != nullptr && launch->kernel->code) add(launch->kernel->code->children);
+    for (const Child& inner : node.inner_graphs()) {
+      add(inner->unseen_kernels());
+      if (!std::holds_alternative<Bodies>(node.work)) continue;
+      for (const record::KernelNode& kernel : inner->kernel_nodes()) names.emplace(kernel.name);
+    }
+  }
+  return {names.begin(), names.end()};
 }
 
 record::ReplayPlan Graph::plan_replay(Context& context, record::LaunchTimes& times, Id shape) const {

@@ -30,20 +30,26 @@ class Graph {
   struct Reach {
     bool crosses_contexts = false;
     uint64_t launch_allocation = 0;
+    bool has_unseen_work = false;
   };
   const Reach& reach(const Context& context);
   // Those of child graphs too.
   std::vector<record::KernelNode> kernel_nodes() const;
+  // The names of those in conditional nodes, and of those that its kernels launch.
+  std::vector<std::string> unseen_kernels() const;
   // A chain of kernels, memsets and copies is replayed a node at a time. Others may need their nodes to overlap.
   record::ReplayPlan plan_replay(Context& context, record::LaunchTimes& times, Id shape) const;
 
  private:
   using Child = std::unique_ptr<Graph>;
+  using Bodies = std::vector<Child>;  // of a conditional node
   struct Node {
     CUgraphNode handle = nullptr;
     uint32_t index = 0;
     bool enabled = true;
-    std::variant<std::monostate, KernelLaunch, CUDA_MEMSET_NODE_PARAMS, CUDA_MEMCPY3D, Child> work;
+    std::variant<std::monostate, KernelLaunch, CUDA_MEMSET_NODE_PARAMS, CUDA_MEMCPY3D, Child, Bodies> work;
+
+    std::span<const Child> inner_graphs() const;
   };
 
   Node* change(CUgraphNode handle);

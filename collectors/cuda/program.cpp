@@ -1,6 +1,10 @@
 #include "collectors/cuda/program.h"
 
+#include <fmt/format.h>
+
 #include <utility>
+
+#include "collectors/cupti/cupti.h"
 
 namespace dramlens::collectors {
 
@@ -38,6 +42,7 @@ Context* Program::known_context(CUcontext handle) const {
 }
 
 void Program::prepare(Context& context, bool is_profiled) {
+  note_cuda_version(store.cubins.cuda_version());
   if (m_is_ending) return;
   // Tracing costs a launch 1 us, and switching it 130 us.
   m_unprofiled_in_a_row = is_profiled ? 0 : m_unprofiled_in_a_row + 1;
@@ -70,6 +75,19 @@ void Program::forbid_replay(const std::string& reason) {
   state.add_hazard(reason);
 }
 
+void Program::note_cuda_version(int version) {
+  if (version <= m_cuda_version) return;
+  m_cuda_version = version;
+  const int usable = std::min(version, driver_version());
+  if (usable <= cupti().cuda_version()) return;
+  const std::string cuda = fmt::format("CUDA {}.{}", usable / 1000, usable % 1000 / 10);
+  forbid_replay(fmt::format("the program may make calls of {}, which this CUPTI cannot show", cuda));
+  store.recorder.notice("cupti-version",
+                        fmt::format("the program and the driver have {}, and {} is older. Newer calls go unseen, so "
+                                    "nothing is replayed. Set CUDA_HOME to a toolkit that is as new.",
+                                    cuda, cupti().path));
+}
+
 void Program::make_room(uint64_t bytes, CUmemoryPool pool) {
   for (const auto& [handle, context] : contexts) context->make_room(bytes, pool);
 }
@@ -100,6 +118,7 @@ void Program::lose_track(const std::string& cause) {
 
 void Program::tick() {
   for (const auto& [handle, context] : contexts) {
+    context->collect_stopwatches();
     context->schedule([&each = *context](LaunchScheduler& scheduler) {
       each.gpu().look_for_others();
       scheduler.tick();

@@ -41,6 +41,8 @@ class Program {
   void settle();
   // The same, and nothing is replayed afterwards.
   void forbid_replay(const std::string& reason);
+  // The program has code or calls of this version of CUDA. CUPTI shows no call that is newer than itself.
+  void note_cuda_version(int version);
   // Before the program or the driver allocates.
   void make_room(uint64_t bytes, CUmemoryPool pool = nullptr);
   // Before the contexts of a GPU may be destroyed.
@@ -71,6 +73,7 @@ class Program {
   std::function<void()> m_renew_exit_handler;
   record::StudyBudget m_budget;
   unsigned m_unprofiled_in_a_row = 0;
+  int m_cuda_version = 0;
   bool m_has_lost_track = false;
   bool m_has_main_ended = false;
   bool m_is_ending = false;

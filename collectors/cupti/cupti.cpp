@@ -2,6 +2,9 @@
 
 #include <fmt/format.h>
 #include <link.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <cstdlib>
@@ -18,8 +21,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Copies that the program has loaded come first: a second CUPTI in the process would refuse to serve it.
-std::vector<std::string> candidates() {
+std::vector<std::string> loaded_copies() {
   std::vector<std::string> paths;
   dl_iterate_phdr(
       [](dl_phdr_info* object, size_t, void* found) {
@@ -29,7 +31,11 @@ std::vector<std::string> candidates() {
         return 0;
       },
       &paths);
+  return paths;
+}
 
+std::vector<std::string> candidates() {
+  std::vector<std::string> paths;
   std::vector<fs::path> folders;
   if (Dl_info self; dladdr(reinterpret_cast<void*>(&candidates), &self) != 0) {
     std::error_code ignored;
@@ -52,42 +58,79 @@ std::vector<std::string> candidates() {
   return paths;
 }
 
-// CUPTI 13 needs a driver for CUDA 13.
-bool suits_driver(const Cupti& table) {
-  constexpr uint32_t first_of_cuda_13 = 130000;
-  int driver_version = 0;
-  try {
-    driver().cuDriverGetVersion(&driver_version);
-  } catch (const Problem&) {
+// Without a driver, CUPTI 13.2 crashes at its first call.
+bool survives_first_call(const Cupti& table) {
+  const pid_t child = fork();
+  if (child == 0) {
+    const rlimit no_core{};
+    setrlimit(RLIMIT_CORE, &no_core);
+    uint32_t version = 0;
+    table.cuptiGetVersion(&version);
+    _exit(0);
+  }
+  int status = 0;
+  return child < 0 || waitpid(child, &status, 0) != child || status == 0;
+}
+
+class CuptiSearch {
+ public:
+  // True once no later copy could be better.
+  bool consider(const std::string& path, bool is_programs) {
+    FunctionLoader loader{dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)};
+    if (loader.library == nullptr) return false;
+    Cupti table{.path = path, .library = loader.library};
+    DRAMLENS_CUPTI_FUNCTIONS(DRAMLENS_LOAD_FUNCTION)
+    if (loader.missing != nullptr || !read_version(table) || !is_better(table)) {
+      dlclose(loader.library);
+      return false;
+    }
+    if (m_best) dlclose(m_best->library);
+    m_best = table;
+    // A second CUPTI in the process would refuse to serve the program.
+    return table.has_all_counters() && (is_programs || table.cuda_version() >= m_driver_version);
+  }
+
+  Cupti best() const {
+    if (m_best) return *m_best;
+    if (!m_crashed.empty()) {
+      throw Problem("cupti-version", m_crashed +
+                                         " crashes without a working NVIDIA driver. Install the driver, or set "
+                                         "CUDA_HOME to a toolkit with another CUPTI.");
+    }
+    throw Problem("cupti-version",
+                  "no libcupti from CUDA 12.6 Update 2 or newer was found. Install the CUDA Toolkit's CUPTI, or set "
+                  "CUDA_HOME to a toolkit that has it.");
+  }
+
+ private:
+  bool read_version(Cupti& table) {
+    if (m_driver_version == 0 && !survives_first_call(table)) {
+      if (m_crashed.empty()) m_crashed = table.path;
+      return false;
+    }
+    table.cuptiGetVersion(&table.version);
     return true;
   }
-  return table.version < first_of_cuda_13 || driver_version >= 13000;
-}
 
-std::optional<Cupti> try_open(const std::string& path, auto&& is_wanted) {
-  FunctionLoader loader{dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL)};
-  if (loader.library == nullptr) return std::nullopt;
-  Cupti table{.path = path};
-  DRAMLENS_CUPTI_FUNCTIONS(DRAMLENS_LOAD_FUNCTION)
-  if (loader.missing == nullptr) table.cuptiGetVersion(&table.version);
-  if (loader.missing == nullptr && is_wanted(table)) return table;
-  dlclose(loader.library);
-  return std::nullopt;
-}
+  bool is_better(const Cupti& table) const {
+    // CUPTI 13 needs a driver for CUDA 13.
+    const bool suits_driver = m_driver_version == 0 || table.cuda_version() / 1000 <= m_driver_version / 1000;
+    return !m_best || (suits_driver && table.has_all_counters() && table.version > m_best->version);
+  }
+
+  const int m_driver_version = driver_version();
+  std::optional<Cupti> m_best;
+  std::string m_crashed;
+};
 
 Cupti open_cupti() {
-  std::optional<Cupti> first;
-  const auto is_better = [&first](const Cupti& table) {
-    return !first || (table.has_all_counters() && suits_driver(table));
-  };
-  for (const std::string& path : candidates()) {
-    if (auto table = try_open(path, is_better)) first = table;
-    if (first && first->has_all_counters()) break;
+  CuptiSearch search;
+  for (const bool is_programs : {true, false}) {
+    for (const std::string& path : is_programs ? loaded_copies() : candidates()) {
+      if (search.consider(path, is_programs)) return search.best();
+    }
   }
-  if (first) return *first;
-  throw Problem("cupti-version",
-                "no libcupti from CUDA 12.6 Update 2 or newer was found. Install the CUDA Toolkit's CUPTI, or set "
-                "CUDA_HOME to a toolkit that has it.");
+  return search.best();
 }
 
 }  // namespace

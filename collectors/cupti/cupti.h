@@ -76,13 +76,19 @@ namespace dramlens::collectors {
 struct Cupti {
   DRAMLENS_CUPTI_FUNCTIONS(DRAMLENS_DECLARE_FUNCTION)
   std::string path;
+  void* library = nullptr;
   uint32_t version = 0;  // its CUPTI_API_VERSION
 
   // Before CUDA 12.9, CUPTI samples no DRAM bytes and counts no instruction fetches.
   bool has_all_counters() const { return version >= 27; }
+  // The newest CUDA whose calls it can name, as cuDriverGetVersion numbers them.
+  int cuda_version() const {
+    if (version >= 130000) return static_cast<int>(version / 10000 * 1000 + version / 100 % 100 * 10);
+    return version >= 27 ? 12090 : version >= 26 ? 12080 : 12060;
+  }
 };
 
-// The first that has all counters, beginning with the program's own copy; failing that, the first that works.
+// The program's own copy, if that has all counters; else the newest that suits the driver.
 // Throws the Problem "cupti-version" if none is found.
 const Cupti& cupti();
 

@@ -104,11 +104,12 @@ PmSampler::Batch PmSampler::decode() {
     values.clear();
     m_host.evaluate(m_image, index, names, values);
     const auto bytes = [&](const Counter& counter) {
-      return static_cast<float>(record::Reading{m_metrics, values}.bytes(counter).value_or(0));
+      return std::optional<float>(record::Reading{m_metrics, values}.bytes(counter));
     };
     batch.samples.push_back({cupti_epoch_ns() + static_cast<int64_t>(times.startTimestamp),
-                             cupti_epoch_ns() + static_cast<int64_t>(times.endTimestamp), bytes(counter::dram_read),
-                             bytes(counter::dram_write), bytes(counter::pcie_read), bytes(counter::pcie_write)});
+                             cupti_epoch_ns() + static_cast<int64_t>(times.endTimestamp),
+                             bytes(counter::dram_read).value_or(0), bytes(counter::dram_write).value_or(0),
+                             bytes(counter::pcie_read), bytes(counter::pcie_write)});
   }
   return batch;
 }

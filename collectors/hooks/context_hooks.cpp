@@ -152,6 +152,8 @@ void add_context_hooks(HookTable& table) {
   table.on_entry(destroy_stream, DRAMLENS_CALL(cuStreamDestroy), DRAMLENS_CALL(cuStreamDestroy_v2));
   table.on_success(set_stream_attribute, DRAMLENS_CALL(cuStreamSetAttribute));
   table.on_entry(reset_persisting_lines, "cuCtxResetPersistingL2Cache");
+  table.on_entry([](Program& program, const Call&, const auto& p) { program.note_cuda_version(p.cudaVersion); },
+                 DRAMLENS_CALL(cuGetProcAddress), DRAMLENS_CALL(cuGetProcAddress_v2));
   table.settle_before("cuCtxSetLimit");
   table.on_entry(unload_code, "cuModuleUnload", "cuLibraryUnload");
   table.on_exit(after_waiting, "cuCtxSynchronize", "cuCtxSynchronize_v2", "cuStreamSynchronize", "cuEventSynchronize");

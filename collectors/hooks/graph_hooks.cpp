@@ -33,7 +33,8 @@ class GraphSubmission final : public Submission {
                    .kind = kind,
                    .name = fmt::format("graph {}", number),
                    .expected_read = declared.read,
-                   .expected_write = declared.written};
+                   .expected_write = declared.written,
+                   .unseen_kernels = m_graph != nullptr ? m_graph->unseen_kernels() : std::vector<std::string>()};
     });
     can_be_studied = true;
   }
@@ -58,6 +59,7 @@ class GraphSubmission final : public Submission {
         m_graph != nullptr ? m_graph->reach(*context) : Graph::Reach{program.contexts.size() > 1};
     if (reach.crosses_contexts) program.forbid_replay(crosses_contexts);
     launch_allocation = reach.launch_allocation;
+    has_unseen_work = reach.has_unseen_work;
   }
 
   CUgraphExec m_handle;
@@ -88,6 +90,14 @@ constexpr const char* has_graph_memory = "the program has memory that a graph al
 constexpr auto add_node = [](Program& program, const Call&, const auto& p) {
   if (p.nodeParams != nullptr && p.nodeParams->type == CU_GRAPH_NODE_TYPE_MEM_ALLOC)
     program.forbid_replay(has_graph_memory);
+};
+
+constexpr auto note_bodies = [](Program& program, const Call& call, const auto& p) {
+  if (p.nodeParams->type != CU_GRAPH_NODE_TYPE_CONDITIONAL) return;
+  const CUDA_CONDITIONAL_NODE_PARAMS& node = p.nodeParams->conditional;
+  const auto context = program.context(call.data.context);
+  if (!context || node.phGraph_out == nullptr) return;
+  context->conditional_bodies[*p.phGraphNode].assign(node.phGraph_out, node.phGraph_out + node.size);
 };
 
 constexpr auto instantiate = [](Program& program, const Call& call, const auto& p) {
@@ -168,6 +178,7 @@ void add_graph_hooks(HookTable& table) {
   table.on_exit(end_capture, DRAMLENS_CALL(cuStreamEndCapture));
   table.forbid_replay(has_graph_memory, "cuGraphAddMemAllocNode");
   table.on_entry(add_node, DRAMLENS_CALL(cuGraphAddNode), DRAMLENS_CALL(cuGraphAddNode_v2));
+  table.on_success(note_bodies, DRAMLENS_CALL(cuGraphAddNode), DRAMLENS_CALL(cuGraphAddNode_v2));
   // The driver allocates for these, and does not say how much.
   table.settle_before("cuGraphInstantiate", "cuGraphInstantiate_v2", "cuGraphInstantiateWithFlags",
                       "cuGraphInstantiateWithParams", "cuGraphUpload");

@@ -18,12 +18,17 @@ constexpr std::string_view harmless_names =
     "cuDeviceGetPCIBusId cuDeviceGetProperties cuDeviceGetTexture1DLinearMaxWidth cuDeviceGetUuid cuDeviceGetUuid_v2 "
     "cuDevicePrimaryCtxGetState cuDevicePrimaryCtxSetFlags cuDevicePrimaryCtxSetFlags_v2 "
     "cuDeviceRegisterAsyncNotification cuDeviceTotalMem cuDeviceTotalMem_v2 cuDeviceUnregisterAsyncNotification "
-    "cuDriverGetGpuCodeIsaVersion cuDriverGetVersion cuGetErrorName cuGetErrorString cuGetProcAddress "
-    "cuGetProcAddress_v2 cuInit cuLogsCurrent cuLogsDumpToFile cuLogsDumpToMemory cuLogsRegisterCallback "
+    "cuDriverGetGpuCodeIsaVersion cuDriverGetVersion cuGetErrorName cuGetErrorString "
+    "cuInit cuLogsCurrent cuLogsDumpToFile cuLogsDumpToMemory cuLogsRegisterCallback "
     "cuLogsUnregisterCallback cuOccupancyAvailableDynamicSMemPerBlock cuOccupancyMaxActiveBlocksPerMultiprocessor "
     "cuOccupancyMaxActiveBlocksPerMultiprocessorWithFlags cuOccupancyMaxActiveClusters "
     "cuOccupancyMaxPotentialBlockSize cuOccupancyMaxPotentialBlockSizeWithFlags cuOccupancyMaxPotentialClusterSize "
     "cuProfilerInitialize "
+    // From CUDA 13.1 and 13.2: more questions, and callbacks for core dumps.
+    "cuCoredumpDeregisterCompleteCallback cuCoredumpDeregisterStartCallback cuCoredumpRegisterCompleteCallback "
+    "cuCoredumpRegisterStartCallback cuDevSmResourceSplit cuFuncGetDeviceCodeInfo cuFuncGetParamCount "
+    "cuGraphExecGetId cuGraphGetId cuGraphNodeGetContainingGraph cuGraphNodeGetLocalId cuGraphNodeGetParams "
+    "cuGraphNodeGetToolsId cuKernelGetDeviceCodeInfo cuKernelGetParamCount cuStreamGetDevResource "
     // The door to NVIDIA's private interfaces. Every runtime uses it, and CUPTI shows nothing of what lies behind.
     "cuGetExportTable "
     // Contexts: which is current, and settings that change only speed. A GPU with green contexts is only timed.

@@ -1,5 +1,6 @@
 // The calls that launch kernels, and those that only keep a stream busy.
 #include "collectors/cuda/replay_plan.h"
+#include "collectors/hooks/newer_calls.h"
 #include "collectors/hooks/submission.h"
 
 namespace dramlens::collectors {
@@ -33,6 +34,7 @@ class KernelSubmission final : public Submission {
     const record::ShapeKey key{kernel->code_hash, geometry.value, kernel_launch().arguments_hash(program.state.memory)};
     take_shape(program, key, [&] { return describe(declared); });
     can_be_studied = true;
+    has_unseen_work = kernel->code && kernel->code->launches_kernels;
     if (kernel_launch().has_persisting_window()) context->persisting_window = kernel_launch().window;
   }
 
@@ -97,6 +99,7 @@ class KernelSubmission final : public Submission {
                     .expected_read = declared.read,
                     .expected_write = declared.written,
                     .namesake = kernel.namesake};
+    if (kernel.code) described.unseen_kernels = kernel.code->children;
     if (kernel_launch().has_persisting_window()) {
       size_t limit = 0;
       driver().cuCtxGetLimit(&limit, CU_LIMIT_PERSISTING_L2_CACHE_SIZE);
@@ -189,11 +192,12 @@ void add_launch_hooks(HookTable& table) {
       },
       DRAMLENS_CALL(cuKernelSetAttribute));
 
-  table.on_submit(passive_work, DRAMLENS_CALL(cuLaunchHostFunc), DRAMLENS_CALL(cuStreamAddCallback),
-                  DRAMLENS_CALL(cuStreamWaitEvent), DRAMLENS_CALL(cuWaitExternalSemaphoresAsync),
-                  DRAMLENS_CALL(cuSignalExternalSemaphoresAsync), DRAMLENS_CALL(cuStreamAttachMemAsync),
-                  DRAMLENS_CALL(cuStreamWaitValue32), DRAMLENS_CALL(cuStreamWaitValue32_v2),
-                  DRAMLENS_CALL(cuStreamWaitValue64), DRAMLENS_CALL(cuStreamWaitValue64_v2));
+  table.on_submit(passive_work, DRAMLENS_CALL(cuLaunchHostFunc), DRAMLENS_CALL(cuLaunchHostFunc_v2),
+                  DRAMLENS_CALL(cuStreamAddCallback), DRAMLENS_CALL(cuStreamWaitEvent),
+                  DRAMLENS_CALL(cuWaitExternalSemaphoresAsync), DRAMLENS_CALL(cuSignalExternalSemaphoresAsync),
+                  DRAMLENS_CALL(cuStreamAttachMemAsync), DRAMLENS_CALL(cuStreamWaitValue32),
+                  DRAMLENS_CALL(cuStreamWaitValue32_v2), DRAMLENS_CALL(cuStreamWaitValue64),
+                  DRAMLENS_CALL(cuStreamWaitValue64_v2));
   table.on_submit(unprofiled_work, DRAMLENS_CALL(cuStreamWriteValue32), DRAMLENS_CALL(cuStreamWriteValue32_v2),
                   DRAMLENS_CALL(cuStreamWriteValue64), DRAMLENS_CALL(cuStreamWriteValue64_v2),
                   DRAMLENS_CALL(cuStreamBatchMemOp), DRAMLENS_CALL(cuStreamBatchMemOp_v2));

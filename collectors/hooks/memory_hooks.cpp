@@ -186,7 +186,8 @@ void add_sharing_hooks(HookTable& table) {
   table.forbid_replay("the program shares memory with another process through IPC", "cuMemExportToShareableHandle",
                       "cuMemImportFromShareableHandle", "cuMemPoolExportPointer", "cuMemPoolImportPointer");
   table.forbid_replay(peer_has_access, "cuCtxEnablePeerAccess", "cuMemPoolSetAccess", "cuMulticastCreate",
-                      "cuMulticastAddDevice", "cuMulticastBindAddr", "cuMulticastBindMem");
+                      "cuMulticastAddDevice", "cuMulticastBindAddr", "cuMulticastBindMem", "cuMulticastBindAddr_v2",
+                      "cuMulticastBindMem_v2");
   table.forbid_replay("the program has prepared memory for a network card or disk (RDMA)",
                       "cuMemGetHandleForAddressRange", "cuPointerSetAttribute", "cuFlushGPUDirectRDMAWrites");
   table.forbid_replay("the program shares memory with a graphics API", "cuImportExternalMemory",

@@ -13,7 +13,8 @@ CUcontext context_of(const Program& program, const Call& call, CUstream stream) 
 }
 
 record::LaunchTimes::Call timed_call(const Call& call, const Submission& work) {
-  return {call.data.correlationId, work.context->device.id, work.shape, work.nvtx, work.kind, work.sequence};
+  return {call.data.correlationId, work.context->device.id,   work.shape, work.nvtx, work.kind,
+          work.sequence,           work.stopwatch.has_value()};
 }
 
 // CUPTI makes static objects during a context's first ranges, and the recording must end before exit() destroys them.
@@ -69,6 +70,10 @@ void submit(Program& program, const Call& call, CUstream stream, std::unique_ptr
     if (work.shape != 0) work.sequence = ++program.profiled_calls;
     program.prepare(*work.context, work.shape != 0);
     schedule(program, work);
+    if (work.shape != 0 && work.has_unseen_work && program.is_timing() && !program.state.is_off_limits()) {
+      const CurrentContext current(work.context->handle);
+      work.stopwatch = work.context->stopwatches.start(stream);
+    }
     if (work.shape != 0) program.store.times.count(timed_call(call, work));
     if (work.shape != 0) work.count_parts(program);
   }
@@ -97,8 +102,12 @@ std::unique_ptr<Submission> conclude_submission(record::Store& store, const Call
   if (!work) return nullptr;
   call.memo() = 0;
   work->conclude();
-  work->context->outstanding.end_call(work->cuda_stream);
   const bool succeeded = call.has_succeeded();
+  if (succeeded && work->stopwatch) {
+    const record::LaunchTimes::Call timed = timed_call(call, *work);
+    work->context->stopwatches.stop(std::move(*work->stopwatch), work->cuda_stream, timed);
+  }
+  work->context->outstanding.end_call(work->cuda_stream);
   if (!succeeded && work->shape != 0) store.times.uncount(timed_call(call, *work));
   // A copy that has returned may well have ended, and a range left open gathers background traffic.
   const bool may_have_ended = work->kind == WorkKind::copy_to_host && work->ticket.range != 0;

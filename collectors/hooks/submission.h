@@ -16,6 +16,8 @@ class Submission : public record::Work {
   uint64_t launch_allocation = 0;  // what the driver may allocate for it
   // It changes no memory, so it may overlap anything. It only keeps its stream busy.
   bool is_passive = false;
+  bool has_unseen_work = false;  // which CUPTI gives no records of
+  std::optional<Stopwatches::Watch> stopwatch;
   record::LaunchScheduler::Ticket ticket;
 
   // Sets the shape, if the work is profiled.

@@ -2,6 +2,7 @@
 #include <bit>
 #include <numeric>
 
+#include "collectors/hooks/newer_calls.h"
 #include "collectors/hooks/submission.h"
 
 namespace dramlens::collectors {
@@ -133,6 +134,12 @@ void add_transfer_hooks(HookTable& table) {
                   DRAMLENS_CALL(cuMemsetD2D16Async), DRAMLENS_CALL(cuMemsetD2D32_v2),
                   DRAMLENS_CALL(cuMemsetD2D32Async));
   table.on_submit(unprofiled_work, DRAMLENS_CALL(cuMemPrefetchAsync), DRAMLENS_CALL(cuMemPrefetchAsync_v2));
+  table.on_submit(
+      [](Program& program, const Call& call, const auto& p) {
+        transfer(program, call, p.hStream, {{p.dst}, Place{p.src}, p.size});
+      },
+      DRAMLENS_CALL(cuMemcpyWithAttributesAsync));
+  table.on_submit(unprofiled_work, DRAMLENS_CALL(cuMemcpy3DWithAttributesAsync));
 #if CUDA_VERSION >= 12080
   table.on_submit(copy_batch, DRAMLENS_CALL(cuMemcpyBatchAsync));
   table.on_submit(unprofiled_work, DRAMLENS_CALL(cuMemcpy3DBatchAsync), DRAMLENS_CALL(cuMemBatchDecompressAsync));

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cstring>
+#include <set>
 
 #include "record/code/elf_image.h"
 
@@ -10,6 +11,7 @@ namespace dramlens::record {
 namespace {
 
 using Symbols = std::vector<ElfImage::Symbol>;
+using Calls = std::vector<std::array<int32_t, 2>>;
 
 // Bits of a symbol's st_other, and the type of a variable in code that was compiled for linking.
 constexpr unsigned is_kernel = 0x10;
@@ -31,8 +33,11 @@ uint8_t trait_of(std::string_view function) {
 
 // The section is pairs of symbol numbers, in lists that each begin with (0, -n). Lists 1 and 4 are direct and
 // indirect calls.
-std::vector<std::array<int32_t, 2>> calls_in(std::string_view section, size_t symbols) {
-  std::vector<std::array<int32_t, 2>> calls;
+std::optional<Calls> calls_in(const ElfImage& image, size_t symbols) {
+  const auto graph = std::ranges::find(image.sections(), ".nv.callgraph", &ElfImage::Section::name);
+  if (graph == image.sections().end()) return std::nullopt;
+  std::string_view section = graph->bytes;
+  Calls calls;
   int32_t list = 0;
   for (std::array<int32_t, 2> pair{}; section.size() >= sizeof(pair); section.remove_prefix(sizeof(pair))) {
     std::memcpy(pair.data(), section.data(), sizeof(pair));
@@ -50,18 +55,46 @@ std::vector<uint8_t> reached_traits(const ElfImage& image, const Symbols& symbol
   for (size_t i = 0; i < symbols.size(); ++i) {
     if (ELF64_ST_TYPE(symbols[i].entry.st_info) == STT_FUNC) all |= traits[i] = trait_of(symbols[i].name);
   }
-  const auto graph = std::ranges::find(image.sections(), ".nv.callgraph", &ElfImage::Section::name);
-  if (all == 0 || graph == image.sections().end()) return std::vector<uint8_t>(symbols.size(), all);
-
-  const auto calls = calls_in(graph->bytes, symbols.size());
+  const std::optional<Calls> calls = all != 0 ? calls_in(image, symbols.size()) : std::nullopt;
+  if (!calls) return std::vector<uint8_t>(symbols.size(), all);
   for (bool spread = true; spread;) {
     spread = false;
-    for (const auto& [caller, callee] : calls) {
+    for (const auto& [caller, callee] : *calls) {
       spread |= (traits[callee] & ~traits[caller]) != 0;
       traits[caller] |= traits[callee];
     }
   }
   return traits;
+}
+
+bool is_a_kernel(const ElfImage::Symbol& symbol) {
+  return ELF64_ST_TYPE(symbol.entry.st_info) == STT_FUNC && (symbol.entry.st_other & is_kernel) != 0;
+}
+
+// A launch from the device shows as an indirect call.
+std::vector<std::string> children_of(int32_t parent, const ElfImage& image, const Symbols& symbols) {
+  const Calls calls = calls_in(image, symbols.size()).value_or(Calls());
+  std::vector<int32_t> reached{parent};
+  std::set<std::string> children;
+  for (size_t next = 0; next < reached.size(); ++next) {
+    for (const auto& [caller, callee] : calls) {
+      if (caller != reached[next]) continue;
+      if (is_a_kernel(symbols[callee])) children.emplace(symbols[callee].name);
+      if (std::ranges::count(reached, callee) == 0) reached.push_back(callee);
+    }
+  }
+  return {children.begin(), children.end()};
+}
+
+// After the note's header and owner come two 16-bit fields, and then 130 for CUDA 13.0.
+int toolkit_version(const ElfImage& image) {
+  constexpr size_t offset = 28;
+  const auto note = std::ranges::find(image.sections(), ".note.nv.cuinfo", &ElfImage::Section::name);
+  uint16_t version = 0;
+  if (note != image.sections().end() && note->bytes.size() >= offset + sizeof(version)) {
+    std::memcpy(&version, note->bytes.data() + offset, sizeof(version));
+  }
+  return version / 10 * 1000 + version % 10 * 10;
 }
 
 std::vector<DeviceVariable> writable_variables(const ElfImage& image, const Symbols& symbols) {
@@ -89,8 +122,9 @@ void CubinIndex::add(std::string_view cubin) {
 
   const std::hash<std::string_view> hash;
   const std::lock_guard lock(m_mutex);
+  m_cuda_version = std::max<int>(m_cuda_version, toolkit_version(image));
   for (size_t i = 0; i < symbols.size(); ++i) {
-    if (ELF64_ST_TYPE(symbols[i].entry.st_info) != STT_FUNC || (symbols[i].entry.st_other & is_kernel) == 0) continue;
+    if (!is_a_kernel(symbols[i])) continue;
     const auto [entry, is_new] = m_kernels.try_emplace(hash(symbols[i].name));
     KernelCode& code = entry->second;
     const size_t section = symbols[i].entry.st_shndx;
@@ -99,6 +133,7 @@ void CubinIndex::add(std::string_view cubin) {
     code.prints |= (traits[i] & prints) != 0;
     code.uses_heap |= (traits[i] & uses_heap) != 0;
     code.launches_kernels |= (traits[i] & launches_kernels) != 0;
+    if ((traits[i] & launches_kernels) != 0) code.children = children_of(static_cast<int32_t>(i), image, symbols);
     code.text_hash = text_hash;
     if (!variables->empty() && std::ranges::none_of(code.variables, is_known)) code.variables.push_back(variables);
   }

@@ -68,8 +68,17 @@ void LaunchTimes::consume(std::span<const ActivityRecord> records) {
     const bool is_known = call.shape != 0 && call.correlation == record.correlation;
     launch.nvtx = call.nvtx;
     launch.sequence = call.sequence;
+    if (is_known && call.is_timed_whole) {
+      launch.shape = call.shape;
+      if (call.kind == WorkKind::graph) time_node(call, record, launch);
+      if (call.kind == WorkKind::kernel) m_parents[call.correlation].own = launch;
+      if (call.kind == WorkKind::kernel) time_parent_if_known(call.correlation, record.device_ordinal);
+      continue;
+    }
     if (is_known && call.kind == WorkKind::graph) {
-      launch.shape = consume_node(call, record, launch);
+      launch.shape = call.shape;
+      extend_graph(call.correlation, launch);
+      launch.shape = time_node(call, record, launch);
     } else if (is_known && (call.kind == WorkKind::kernel) == (record.kernel_name != nullptr)) {
       launch.shape = call.shape;
       if (!slot.timed) m_recorder.time_launch(launch);
@@ -80,16 +89,41 @@ void LaunchTimes::consume(std::span<const ActivityRecord> records) {
   }
 }
 
-Id LaunchTimes::consume_node(const Call& graph, const ActivityRecord& record, Launch launch) {
-  launch.shape = graph.shape;
-  RunningGraph& running = m_graphs.try_emplace(record.correlation, RunningGraph{launch}).first->second;
+void LaunchTimes::time_whole(const Call& call, int device_ordinal, int64_t start_unix_ns, int64_t end_unix_ns) {
+  const std::lock_guard lock(m_mutex);
+  if (call.kind == WorkKind::kernel) {
+    m_parents[call.correlation].end_ns = end_unix_ns - m_start_unix_ns;
+    return time_parent_if_known(call.correlation, device_ordinal);
+  }
+  const Launch launch{.shape = call.shape,
+                      .nvtx = call.nvtx,
+                      .start_ns = start_unix_ns - m_start_unix_ns,
+                      .duration_ns = end_unix_ns - start_unix_ns,
+                      .sequence = call.sequence};
+  m_recorder.time_launch(launch);
+  if (m_observer) m_observer(device_ordinal, launch);
+}
+
+void LaunchTimes::time_parent_if_known(uint32_t correlation, int device_ordinal) {
+  auto [launch, end_ns] = m_parents.at(correlation);
+  if (!launch || !end_ns) return;
+  m_parents.erase(correlation);
+  launch->duration_ns = std::max(launch->duration_ns, *end_ns - launch->start_ns);
+  m_recorder.time_launch(*launch);
+  if (m_observer) m_observer(device_ordinal, *launch);
+}
+
+void LaunchTimes::extend_graph(uint32_t correlation, const Launch& node) {
+  RunningGraph& running = m_graphs.try_emplace(correlation, RunningGraph{node}).first->second;
   Launch& span = running.span;
-  const int64_t end_ns = std::max(span.start_ns + span.duration_ns, launch.start_ns + launch.duration_ns);
-  span.start_ns = std::min(span.start_ns, launch.start_ns);
+  const int64_t end_ns = std::max(span.start_ns + span.duration_ns, node.start_ns + node.duration_ns);
+  span.start_ns = std::min(span.start_ns, node.start_ns);
   span.duration_ns = end_ns - span.start_ns;
   running.has_changed = true;
-  if (record.kernel_name == nullptr) return 0;
+}
 
+Id LaunchTimes::time_node(const Call& graph, const ActivityRecord& record, Launch launch) {
+  if (record.kernel_name == nullptr) return 0;
   launch.shape = node_shape(graph.device, graph.shape,
                             {static_cast<uint32_t>(record.graph_node), record.kernel_name, record.grid, record.block,
                              record.shared_bytes, record.registers});

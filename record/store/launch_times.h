@@ -30,6 +30,7 @@ class LaunchTimes {
     Id nvtx = 0;
     WorkKind kind = WorkKind::kernel;
     uint64_t sequence = 0;
+    bool is_timed_whole = false;  // by time_whole, since some of its work gets no records
   };
   // Sees every piece of GPU work. Its shape is 0 if it is not profiled.
   using Observer = std::function<void(int device_ordinal, const Launch& work)>;
@@ -45,6 +46,8 @@ class LaunchTimes {
   void ignore_stream(uint32_t stream);
 
   void consume(std::span<const ActivityRecord> records);
+  // From before the call to the end of all its work.
+  void time_whole(const Call& call, int device_ordinal, int64_t start_unix_ns, int64_t end_unix_ns);
   // A graph has no record of its own. It ends with the last of its nodes: when a whole round brought no more.
   void end_round(bool is_last);
 
@@ -58,7 +61,15 @@ class LaunchTimes {
     bool has_changed = true;
   };
 
-  Id consume_node(const Call& graph, const ActivityRecord& record, Launch launch);
+  // A kernel's own record has its true start, and either may come first.
+  struct Parent {
+    std::optional<Launch> own;
+    std::optional<int64_t> end_ns;
+  };
+
+  void extend_graph(uint32_t correlation, const Launch& node);
+  Id time_node(const Call& graph, const ActivityRecord& record, Launch launch);
+  void time_parent_if_known(uint32_t correlation, int device_ordinal);
 
   Recorder& m_recorder;
   ShapeTable& m_shapes;
@@ -68,6 +79,7 @@ class LaunchTimes {
   std::vector<Slot> m_slots;  // by correlation id, in a ring
   std::unordered_set<uint32_t> m_own_streams;
   std::unordered_map<uint32_t, RunningGraph> m_graphs;
+  std::unordered_map<uint32_t, Parent> m_parents;
 };
 
 }  // namespace dramlens::record

@@ -23,8 +23,8 @@ void Timeline::add(const Bucket& piece) {
   bucket.launches += piece.launches;
   bucket.dram_read += piece.dram_read;
   bucket.dram_write += piece.dram_write;
-  bucket.pcie_read += piece.pcie_read;
-  bucket.pcie_write += piece.pcie_write;
+  if (piece.pcie_read) bucket.pcie_read = bucket.pcie_read.value_or(0) + *piece.pcie_read;
+  if (piece.pcie_write) bucket.pcie_write = bucket.pcie_write.value_or(0) + *piece.pcie_write;
 }
 
 void Timeline::append_to(std::vector<Bucket>& buckets) const {

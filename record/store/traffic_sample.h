@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 
 namespace dramlens::record {
 
@@ -10,8 +11,8 @@ struct TrafficSample {
   int64_t end_unix_ns = 0;
   float dram_read = 0;
   float dram_write = 0;
-  float pcie_read = 0;
-  float pcie_write = 0;
+  std::optional<float> pcie_read;  // not every chip samples these
+  std::optional<float> pcie_write;
 };
 
 }  // namespace dramlens::record

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/units.h"
+#include "profile/demangle.h"
 #include "report/analysis/asked_metrics.h"
 #include "report/analysis/bottleneck.h"
 #include "report/analysis/bounds.h"
@@ -206,6 +207,7 @@ KernelReport measure_entry(const Evidence& evidence) {
                      .min_ns = evidence.min_ns,
                      .max_ns = evidence.max_ns,
                      .live = live_traffic(evidence, sums)};
+  for (const std::string& name : shape.unseen_kernels) entry.unseen_kernels.push_back(function_name(demangle(name)));
   if (shape.copy_bytes != 0) entry.name += " of " + format_bytes(static_cast<double>(shape.copy_bytes));
   withhold_impossible_launch(entry, evidence.device);
   entry.cold = evidence.study ? evidence.study->cold : unknown_traffic(why_not_studied(evidence));

@@ -107,6 +107,10 @@ std::vector<std::string> explain_in_words(const KernelReport& entry, const Evide
         "At least {} of those writes are not its own: others had left them in L2. Its total leaves them out.",
         format_bytes(by_others)));
   }
+  if (!entry.unseen_kernels.empty()) {
+    paragraphs.push_back(fmt::format("Its bytes and time include those of `{}`, which CUPTI cannot show on their own.",
+                                     fmt::join(entry.unseen_kernels, "`, `")));
+  }
   if (entry.is_withheld) paragraphs.push_back(fmt::format("Its live bytes are {}.", entry.live.dram_read.missing));
   if (evidence.is_split_by_estimate) {
     paragraphs.emplace_back(

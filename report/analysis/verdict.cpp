@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/units.h"
 #include "report/short_names.h"
@@ -39,11 +40,22 @@ class Mentioner {
 std::string work_of(const Report& report) {
   uint64_t launches = 0;
   size_t kernels = 0;
+  std::set<std::string> unseen;
   for (const KernelReport& entry : report.kernels) {
     kernels += entry.kind == WorkKind::kernel ? 1 : 0;
     launches += entry.kind == WorkKind::kernel ? entry.launches : 0;
+    for (const std::string& name : entry.unseen_kernels) unseen.insert(quoted(name));
   }
-  return fmt::format("{} of {}", counted(launches, "launch", "launches"), counted(kernels, "kernel", "kernels"));
+  std::vector<std::string> parts;
+  if (kernels != 0) {
+    parts.push_back(counted(launches, "launch", "launches") + " of " + counted(kernels, "kernel", "kernels"));
+  }
+  if (!unseen.empty()) {
+    parts.push_back(fmt::format("the GPU's own launches of {}", unseen.size() <= 3
+                                                                    ? fmt::to_string(fmt::join(unseen, ", "))
+                                                                    : counted(unseen.size(), "kernel", "kernels")));
+  }
+  return parts.empty() ? "graphs" : fmt::to_string(fmt::join(parts, " and "));
 }
 
 std::string tell_totals(const Report& report) {

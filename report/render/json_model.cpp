@@ -265,6 +265,7 @@ Json kernel_json(const KernelReport& kernel, const std::string& short_name) {
   json["registers"] = kernel.registers;
   json["local_bytes"] = kernel.local_bytes;
   json["call_site"] = kernel.call_site;
+  json["unseen_kernels"] = kernel.unseen_kernels;
   json["launches"] = kernel.launches;
   json["counted_launches"] = kernel.counted_launches;
   json["total_ns"] = kernel.total_ns;

@@ -4,6 +4,7 @@ import pytest
 
 from figures import (
     ARRAY,
+    L2,
     SECTOR,
     assert_full_ledger,
     assert_in_place,
@@ -11,6 +12,7 @@ from figures import (
     assert_timed,
     assert_unstudied,
     cold_traffic,
+    duration_ns,
 )
 
 WHOLE = "the graph has one ledger for all its nodes: "
@@ -60,6 +62,16 @@ def test_a_graph_with_a_conditional_node_is_measured_whole(machine):
     (graph,) = machine.profile("graph_conditional 3", prints="data: 3").graphs()
     assert_in_place(graph, WHOLE + "it has a conditional node, whose kernels get no entries", (ARRAY, ARRAY))
     assert graph["launches"] == 3
+
+
+@pytest.mark.parametrize("options", [(), ("--mode", "live"), ("--mode", "sample"), ("--kernel-name", "bump")])
+def test_a_loop_in_a_graph_has_its_kernels_and_its_time(machine, options):
+    profile = machine.profile("graph_loop", *options, prints="data: 5")
+    (graph,) = profile.graphs()
+    assert graph["unseen_kernels"] == ["bump"]
+    assert graph["total_ns"] >= 0.999 * 5 * duration_ns(2 * ARRAY)
+    assert graph["total_read"] == pytest.approx(5 * ARRAY, abs=L2[0])
+    assert "`bump`" in " ".join(profile.report["verdict"])
 
 
 def test_a_graph_without_kernels_is_not_replayed(machine):

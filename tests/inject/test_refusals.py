@@ -15,6 +15,7 @@ from figures import (
     assert_timed,
     assert_unstudied,
     ledger,
+    duration_ns,
 )
 
 PEER = "a peer GPU has access to the program's memory"
@@ -148,3 +149,15 @@ def test_an_unknown_way_to_launch_ends_the_counting(machine):
 def test_memory_of_a_generic_graph_node_is_not_changed(machine):
     profile = machine.profile("memory_of_generic_node 1 1", prints="data: 1")
     assert_in_place(profile.kernel("bump_described"), GRAPH_MEMORY, (ARRAY + SECTOR, ARRAY))
+
+
+def test_a_kernel_that_launches_kernels_names_them(machine):
+    parent = machine.profile("child_kernel 3", prints="data: 3").kernel("bump_by_child")
+    assert parent["unseen_kernels"] == ["bump_as_child"]
+    assert parent["total_ns"] >= 0.999 * 3 * duration_ns(2 * ARRAY)
+
+
+def test_nothing_is_replayed_if_the_program_and_the_driver_are_newer_than_cupti(machine):
+    profile = machine.profile("bump", prints="data: 1", quirks="older-cupti", notices={"cupti-version"})
+    study = profile.kernel("bump")["study"]
+    assert study["method"] == "in-place" and "calls of CUDA 13." in study["reason"]

@@ -2,6 +2,7 @@
 #include <cupti.h>
 
 #include <array>
+#include <csignal>
 
 #include "tests/fakes/cupti/call.h"
 #include "tests/fakes/machine/graph.h"
@@ -36,7 +37,10 @@ CUpti_CallbackId ids_in(CUpti_CallbackDomain domain) {
 }  // namespace
 
 CUptiResult cuptiGetVersion(uint32_t* version) {
-  *version = CUPTI_API_VERSION;
+  // CUPTI 13.2.23 crashes here. A sanitizer would catch the true signal.
+  if (has(Quirk::stub_driver)) std::raise(SIGKILL);
+  constexpr uint32_t of_cuda_12_9 = 28;
+  *version = has(Quirk::older_cupti) ? of_cuda_12_9 : CUPTI_API_VERSION;
   return CUPTI_SUCCESS;
 }
 

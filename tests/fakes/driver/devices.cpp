@@ -81,6 +81,7 @@ CUresult cuInit(unsigned /*flags*/) {
 }
 
 CUresult cuDriverGetVersion(int* version) {
+  if (has(Quirk::stub_driver)) return CUDA_ERROR_STUB_LIBRARY;
   *version = CUDA_VERSION;
   return CUDA_SUCCESS;
 }

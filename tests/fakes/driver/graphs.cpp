@@ -21,9 +21,11 @@ CUgraphNode_st allocating_node(Parameters& allocation) {
 
 CUgraphNode_st conditional_node(CUDA_CONDITIONAL_NODE_PARAMS& conditional) {
   static auto& bodies = *new std::deque<CUgraph>();
-  if (conditional.type != CU_GRAPH_COND_TYPE_IF || conditional.size != 1) fail("only a plain IF node is modelled");
+  if (conditional.size != 1) fail("only conditional nodes with one body are modelled");
+  const auto value = static_cast<unsigned>(conditional.handle);
+  const unsigned turns = conditional.type == CU_GRAPH_COND_TYPE_WHILE ? value : std::min(value, 1U);
   conditional.phGraph_out = &bodies.emplace_back(create_graph());
-  return {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL, .child = bodies.back(), .is_enabled = conditional.handle != 0};
+  return {.type = CU_GRAPH_NODE_TYPE_CONDITIONAL, .child = bodies.back(), .turns = turns};
 }
 
 template <class Kind>
@@ -93,7 +95,7 @@ CUresult cuGraphAddNode_v2(CUgraphNode* node, CUgraph graph, const CUgraphNode* 
   });
 }
 
-// No twin sets a condition, so the handle is simply its default value.
+// No twin sets a condition, so the handle is simply its default value, and a loop takes that many turns.
 CUresult cuGraphConditionalHandleCreate(CUgraphConditionalHandle* handle, CUgraph graph, CUcontext context,
                                         unsigned value, unsigned flags) {
   return DRIVER_CALL(cuGraphConditionalHandleCreate, handle, graph, context, value, flags)([&] { *handle = value; });

@@ -135,6 +135,16 @@ CUresult cuEventSynchronize(CUevent event) {
   return DRIVER_CALL(cuEventSynchronize, event)([&] { synchronize(existing(event).recorded, "cuEventSynchronize"); });
 }
 
+CUresult cuEventElapsedTime_v2(float* milliseconds, CUevent start, CUevent end) {
+  return DRIVER_CALL(cuEventElapsedTime_v2, milliseconds, start, end)([&] {
+    for (CUevent event : {start, end}) {
+      require(existing(event).recorded.work != nullptr, CUDA_ERROR_INVALID_HANDLE);
+      query(event->recorded, "cuEventElapsedTime");
+    }
+    *milliseconds = static_cast<float>(end->recorded.work->end_ns - start->recorded.work->end_ns) / 1e6F;
+  });
+}
+
 CUresult cuStreamWaitEvent(CUstream stream, CUevent event, unsigned flags) {
   return DRIVER_CALL(cuStreamWaitEvent, stream, event, flags)([&] {
     const Position& recorded = existing(event).recorded;

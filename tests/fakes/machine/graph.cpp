@@ -53,7 +53,7 @@ void launch_graph(const CUgraph_st& graph, CUstream stream) {
     if (node.type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
       // CUPTI 13.0 gives no records of the work inside a conditional node.
       const TracedKinds outside = std::exchange(trace().kinds, {});
-      launch_graph(*node.child, stream);
+      for (unsigned turn = 0; turn < node.turns; ++turn) launch_graph(*node.child, stream);
       trace().kinds = outside;
     } else if (node.child != nullptr) {
       launch_graph(*node.child, stream);

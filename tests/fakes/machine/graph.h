@@ -10,8 +10,9 @@ struct CUgraphNode_st {
   fake::Operation operation;
   CUgraph child = nullptr;  // of a child graph node, or the body of a conditional one
   std::vector<CUgraphNode> dependencies;
-  uint64_t id = 0;                 // with CUPTI 13.0, the graph's number above the node's
-  bool is_enabled = true;          // of a conditional node: whether its condition holds
+  uint64_t id = 0;  // with CUPTI 13.0, the graph's number above the node's
+  bool is_enabled = true;
+  unsigned turns = 0;              // of a conditional node: how often its body runs
   CUgraphNode original = nullptr;  // in a copy of a graph
 };
 

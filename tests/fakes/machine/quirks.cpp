@@ -28,6 +28,8 @@ constexpr Spelling spellings[] = {
     {"sample-overflow", Quirk::sample_overflow},
     {"hidden-cubins", Quirk::hidden_cubins},
     {"hidden-variables", Quirk::hidden_variables},
+    {"older-cupti", Quirk::older_cupti},
+    {"stub-driver", Quirk::stub_driver},
 };
 
 std::string variable(const char* name) {

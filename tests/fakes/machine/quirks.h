@@ -18,6 +18,8 @@ enum class Quirk {
   sample_overflow,
   hidden_cubins,
   hidden_variables,
+  older_cupti,
+  stub_driver,
 };
 
 bool has(Quirk quirk);

@@ -27,12 +27,13 @@ std::set<std::string> calls_in_header() {
 bool is_unknown_on_purpose(const std::string& name) {
   static const std::regex families(
       // Graphics, whose memory no snapshot holds.
-      "cu(D3D|GL|EGL|VDPAU|WGL|Graphics|NVN|EventCreateFrom|StreamCreateForCaptureToCig).*|"
+      "cu(D3D|GL|EGL|VDPAU|WGL|Graphics|NVN|EventCreateFrom|Stream.*ToCig).*|"
       // From before CUDA 4, which no header has led to since.
       "cu64.*|cu(Array(3D)?Create|Ctx(Create|Attach|Detach)|Mem(Alloc|AllocPitch|Free|Peer.*)|ModuleGetGlobal)|"
       "cuMemcpy(2D|2DUnaligned|3D|[ADH]to[ADH])(Async)?|cuMemsetD(2D)?(8|16|32)|cuTexRefSetAddress(2D(_v2)?)?|"
       // In no public header.
       "cuMemcpy_v2|cuMultiKernelCooperativeDomain(Create|Destroy)|cuNNSetAllocator|cuSemaphore(Create|Destroy|Export)|"
+      "cuSubgrid.*|cuGraph(CreateWithArguments|LaunchWithArguments|NodeAddRelocation)|"
       // A launch after it can block while the counters are held, even with no barrier.
       "cuCtxWaitEvent|"
       // These move or share memory in ways that dramlens does not follow.
@@ -59,6 +60,14 @@ TEST(CallClasses, CuptiNamesTheCallsOfItsHeader) {
   std::set<std::string> named;
   for (const DriverCall& call : driver_calls()) named.insert(call.name);
   for (const std::string& name : calls_in_header()) EXPECT_TRUE(named.contains(name)) << name;
+}
+
+TEST(CallClasses, TheWorkOfCuda13_2IsHandledWithAnyHeader) {
+  const CallClasses classes;
+  for (const char* name : {"cuLaunchHostFunc_v2", "cuMemcpyWithAttributesAsync", "cuMemcpy3DWithAttributesAsync"}) {
+    ASSERT_EQ(classes.of(name), CallClass::handled) << name;
+    EXPECT_TRUE(classes.hook_for(name)->submits) << name;
+  }
 }
 
 TEST(CallClasses, ANewerDriversCallsAreUnknown) {

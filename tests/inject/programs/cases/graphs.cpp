@@ -1,5 +1,6 @@
 // Graphs of each form, and work beside a capture.
 #include <cstdio>
+#include <cstdlib>
 #include <thread>
 
 #include "tests/inject/programs/support/graphs.h"
@@ -110,21 +111,35 @@ CASE(graph_beside_kernel) {
   print_words("other", other);
 }
 
-CASE(graph_conditional) {
+namespace {
+
+void run_conditional(CUgraphConditionalNodeType type, unsigned value) {
   const Gpu gpu;
   const Words data;
   const EmptyGraph graph;
   CUgraphNode node = nullptr;
-  CUgraphNodeParams always{CU_GRAPH_NODE_TYPE_CONDITIONAL};
-  always.conditional = {.type = CU_GRAPH_COND_TYPE_IF, .size = 1, .ctx = gpu.context};
-  check(
-      cuGraphConditionalHandleCreate(&always.conditional.handle, graph, gpu.context, 1, CU_GRAPH_COND_ASSIGN_DEFAULT));
-  check(cuGraphAddNode(&node, graph, nullptr, nullptr, 0, &always));
+  CUgraphNodeParams condition{CU_GRAPH_NODE_TYPE_CONDITIONAL};
+  condition.conditional = {.type = type, .size = 1, .ctx = gpu.context};
+  check(cuGraphConditionalHandleCreate(&condition.conditional.handle, graph, gpu.context, value,
+                                       CU_GRAPH_COND_ASSIGN_DEFAULT));
+  check(cuGraphAddNode(&node, graph, nullptr, nullptr, 0, &condition));
   Arguments arguments(data, usual_words);
   const CUDA_KERNEL_NODE_PARAMS bumping = kernel_node(gpu.module.kernel("bump"), arguments.pointers());
-  check(cuGraphAddKernelNode(&node, always.conditional.phGraph_out[0], nullptr, 0, &bumping));
+  check(cuGraphAddKernelNode(&node, condition.conditional.phGraph_out[0], nullptr, 0, &bumping));
   instantiate_and_launch(graph);
   print_words("data", data);
+}
+
+}  // namespace
+
+CASE(graph_conditional) {
+  run_conditional(CU_GRAPH_COND_TYPE_IF, 1);
+}
+
+// Only for the fake GPU: on a real one, nothing would end the loop.
+CASE(graph_loop) {
+  if (std::getenv("FAKE_GPU") == nullptr) std::exit(2);
+  run_conditional(CU_GRAPH_COND_TYPE_WHILE, 5);
 }
 
 CASE(graph_updatable_by_kernels) {
