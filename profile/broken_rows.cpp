@@ -29,7 +29,8 @@ bool is_possible(const Device& row) {
 bool is_possible(const Tally& row) {
   // The report scales the time of the timed launches to all of them.
   const auto timed = static_cast<double>(std::max<uint64_t>(row.launches - row.untimed, 1));
-  return row.launches <= max_count && row.untimed <= row.launches && is_span(row.total_ns) && is_span(row.min_ns) &&
+  return std::min({row.dram_read, row.dram_write, row.stored.value_or(0)}) >= 0 && row.counted <= max_count &&
+         row.launches <= max_count && row.untimed <= row.launches && is_span(row.total_ns) && is_span(row.min_ns) &&
          is_span(row.max_ns) && static_cast<double>(row.total_ns) / timed * row.launches <= max_span_ns;
 }
 
@@ -62,8 +63,10 @@ bool drop_broken_rows(Profile& profile) {
   keep_numbered(profile.devices, [](const Device& row) { return is_possible(row); });
   keep_numbered(profile.nvtx_paths, [](const NvtxPath&) { return true; });
   keep_numbered(profile.code_files, [](const CodeFile&) { return true; });
-  keep_numbered(profile.scopes,
-                [&](const Scope& row) { return row.parent < row.id && names(row.file, profile.code_files); });
+  keep_numbered(profile.scopes, [&](const Scope& row) {
+    const bool is_frame = row.kind == ScopeKind::native_frame || row.kind == ScopeKind::python_frame;
+    return row.parent < row.id && (!is_frame || names(row.file, profile.code_files));
+  });
   keep_numbered(profile.allocations, [](const AllocationSpan& row) { return is_moment(row.birth_ns); });
   keep_numbered(profile.shapes,
                 [&](const Shape& row) { return row.device <= profile.devices.size() && row.graph < row.id; });
@@ -79,6 +82,13 @@ bool drop_broken_rows(Profile& profile) {
   drop_lost_scopes(profile.shapes);
   drop_lost_scopes(profile.windows);
   drop_lost_scopes(profile.allocations);
+  drop_lost_scopes(profile.tallies);
+  drop_lost_scopes(profile.launches);
+  drop_lost_scopes(profile.accesses);
+  dropped += std::erase_if(profile.accesses, [&](const Access& row) {
+    return !names(row.shape, profile.shapes) || !names(row.allocation, profile.allocations) ||
+           row.position >= profile.allocations[row.allocation - 1].bytes;
+  });
 
   const auto is_placed = [&](const auto& row) {
     return names(row.shape, profile.shapes) && row.nvtx <= profile.nvtx_paths.size();

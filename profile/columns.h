@@ -104,6 +104,11 @@ void load(Statement& statement, int column, std::vector<T>& values) {
   }
 }
 
+// A key is a table's first columns. The process is the exception, and its table is cleared before each insert.
+template <class Row>
+constexpr int key_columns = *Table<Row>::key == '\0' ? 0
+                                                     : 1 + std::ranges::count(std::string_view(Table<Row>::key), ',');
+
 // Calls `visit(name, value)` for each column that files of this format have.
 template <class Row>
 void for_each_column(Row& row, int format, auto&& visit) {

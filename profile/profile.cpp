@@ -53,7 +53,25 @@ const char* to_string(Role role) {
 }
 
 const char* to_string(ScopeKind kind) {
-  return kind == ScopeKind::native_frame ? "native-frame" : "";
+  switch (kind) {
+    case ScopeKind::native_frame: return "native-frame";
+    case ScopeKind::python_frame: return "python-frame";
+    case ScopeKind::module: return "module";
+    case ScopeKind::operation: return "operator";
+    case ScopeKind::backward: return "backward";
+  }
+  return "";
+}
+
+const char* to_string(TensorRole role) {
+  switch (role) {
+    case TensorRole::unknown: return "unknown";
+    case TensorRole::parameter: return "parameter";
+    case TensorRole::buffer: return "buffer";
+    case TensorRole::gradient: return "gradient";
+    case TensorRole::optimizer_state: return "optimizer-state";
+  }
+  return "";
 }
 
 }  // namespace dramlens

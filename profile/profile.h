@@ -61,33 +61,63 @@ struct Device {
   std::vector<std::string> visible_uuids;    // every GPU that the process could have chosen
 };
 
-// A file of host code: the program, or one of its libraries.
+// A file of host code: the program, one of its libraries, or a Python source.
 struct CodeFile {
   Id id = 0;
   std::string path;
   std::string identity;  // as code_file_identity gives it
 };
 
-enum class ScopeKind { native_frame };
+enum class ScopeKind {
+  native_frame,
+  python_frame,
+  module,
+  operation,  // a framework's operator
+  backward,   // an autograd node; its parent is the scope of the forward operator
+};
 
 // A node in the tree of the places that calls come from. Its parent is the place around it, and has a lower id.
 struct Scope {
   Id id = 0;
   Id parent = 0;
   ScopeKind kind = ScopeKind::native_frame;
-  Id file = 0;
-  uint64_t offset = 0;  // inside the call instruction, as the file numbers its addresses
+  Id file = 0;  // for a frame
+  // Inside a native frame's call instruction, as the file numbers its addresses; a Python line; a module's address.
+  uint64_t offset = 0;
+  std::string name;  // of a Python function, a module's class, an operator or an autograd node
 };
+
+// What a root module calls the module at an address.
+struct ModuleName {
+  uint64_t address = 0;
+  std::string path;  // empty for the root itself
+  uint64_t root = 0;
+};
+
+enum class TensorRole { unknown, parameter, buffer, gradient, optimizer_state };
 
 // Memory that the program held for a time.
 struct AllocationSpan {
   Id id = 0;
   uint64_t address = 0;
   uint64_t bytes = 0;
-  std::string name;  // of a variable
+  std::string name;  // of a variable, an NVTX region or a parameter
   Id scope = 0;      // where it was allocated
   int64_t birth_ns = 0;
   std::optional<int64_t> death_ns;
+  bool is_pooled = false;  // part of an allocation of the driver's; its death is not seen
+  TensorRole role = TensorRole::unknown;
+};
+
+// One pointer of one launch, copy or memset. A copy's destination has argument offset 0, and its source 8.
+struct Access {
+  uint64_t sequence = 0;
+  Id shape = 0;
+  Id scope = 0;
+  uint32_t argument_offset = 0;
+  Id allocation = 0;
+  uint64_t position = 0;  // within the allocation
+  bool is_first = false;  // nothing on the GPU has used that allocation before
 };
 
 enum class WorkKind { kernel, graph, copy_to_device, copy_to_host, copy_on_device, copy_peer, memset };
@@ -124,7 +154,7 @@ struct NvtxPath {
   std::string path;
 };
 
-// Every launch of one shape inside one NVTX path. The times cover the timed ones.
+// Every launch of one shape inside one NVTX path and from one scope. The times cover the timed ones.
 struct Tally {
   Id shape = 0;
   Id nvtx = 0;
@@ -133,6 +163,13 @@ struct Tally {
   int64_t total_ns = 0;
   int64_t min_ns = 0;
   int64_t max_ns = 0;
+  Id scope = 0;
+  // Sums over the launches that were counted, floor included. Disturbed ones count only until there is another.
+  uint64_t counted = 0;
+  bool is_disturbed = false;
+  double dram_read = 0;
+  double dram_write = 0;
+  std::optional<double> stored;  // what the SMs sent to L2
 };
 
 struct Launch {
@@ -142,6 +179,8 @@ struct Launch {
   int64_t start_ns = 0;
   int64_t duration_ns = 0;
   uint64_t sequence = 0;  // of its call among the profiled ones, from 1; a graph's nodes share their graph's
+  Id scope = 0;
+  bool is_in_range = false;  // so the program was held up around it
 };
 
 // A stretch of the run. Sampled buckets hold all traffic; the others hold the launches past the cap on single ones.
@@ -240,6 +279,8 @@ struct Profile {
   std::vector<CodeFile> code_files;
   std::vector<Scope> scopes;
   std::vector<AllocationSpan> allocations;
+  std::vector<ModuleName> module_names;
+  std::vector<Access> accesses;
 };
 
 // The names used in files and reports: "copy-to-device", "in-place".
@@ -247,5 +288,6 @@ const char* to_string(WorkKind kind);
 const char* to_string(Method method);
 const char* to_string(Role role);
 const char* to_string(ScopeKind kind);
+const char* to_string(TensorRole role);
 
 }  // namespace dramlens

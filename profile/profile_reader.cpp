@@ -41,6 +41,15 @@ class RecoveredCopy {
   fs::path m_folder;
 };
 
+// By position, since an older format may lack a column of the key.
+template <class Row>
+std::string key_order() {
+  std::string order;
+  for (int column = 1; column <= key_columns<Row>; ++column)
+    order += fmt::format("{}{}", column > 1 ? "," : "", column);
+  return order;
+}
+
 // Reads tables as the file's own format has them. What came later keeps its default.
 class TableReader {
  public:
@@ -166,7 +175,8 @@ Profile read_profile(const fs::path& file) {
       }
     };
     for_each_list(profile, [&]<class Row>(std::vector<Row>& rows) {
-      salvage([&] { tables.read<Row>(Table<Row>::key, [&rows](Row&& row) { rows.push_back(std::move(row)); }); });
+      salvage(
+          [&] { tables.read<Row>(key_order<Row>().c_str(), [&rows](Row&& row) { rows.push_back(std::move(row)); }); });
     });
     // Nearly all of a file is series. They are read as they lie, since going through their index costs a seek a row.
     Measurements measurements;

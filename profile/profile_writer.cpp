@@ -13,11 +13,6 @@ void create_table(Database& database) {
   database.execute(fmt::format("CREATE TABLE {} ({}{})", Table<Row>::name, columns, key));
 }
 
-// A key is a table's first columns. The process is the exception, and its table is cleared before each insert.
-template <class Row>
-constexpr int key_columns = *Table<Row>::key == '\0' ? 0
-                                                     : 1 + std::ranges::count(std::string_view(Table<Row>::key), ',');
-
 template <class Row>
 class Inserter {
  public:

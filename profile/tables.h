@@ -136,16 +136,22 @@ struct Table<NvtxPath> {
 template <>
 struct Table<Tally> {
   static constexpr const char* name = "tally";
-  static constexpr const char* key = "shape, nvtx";
+  static constexpr const char* key = "shape, nvtx, scope";
   static constexpr Since since{1};
   static void columns(auto& row, auto&& column) {
     column("shape", row.shape);
     column("nvtx", row.nvtx);
+    column("scope", row.scope, Since{2});
     column("launches", row.launches);
     column("untimed", row.untimed);
     column("total_ns", row.total_ns);
     column("min_ns", row.min_ns);
     column("max_ns", row.max_ns);
+    column("counted", row.counted, Since{2});
+    column("disturbed", row.is_disturbed, Since{2});
+    column("dram_read", row.dram_read, Since{2});
+    column("dram_write", row.dram_write, Since{2});
+    column("stored", row.stored, Since{2});
   }
 };
 
@@ -161,6 +167,8 @@ struct Table<Launch> {
     column("start_ns", row.start_ns);
     column("duration_ns", row.duration_ns);
     column("sequence", row.sequence, Since{2});
+    column("scope", row.scope, Since{2});
+    column("in_range", row.is_in_range, Since{2});
   }
 };
 
@@ -269,6 +277,7 @@ struct Table<Scope> {
     column("kind", row.kind);
     column("code_file", row.file);
     column("address", row.offset);
+    column("name", row.name);
   }
 };
 
@@ -285,6 +294,36 @@ struct Table<AllocationSpan> {
     column("scope", row.scope);
     column("birth_ns", row.birth_ns);
     column("death_ns", row.death_ns);
+    column("pooled", row.is_pooled);
+    column("role", row.role);
+  }
+};
+
+template <>
+struct Table<ModuleName> {
+  static constexpr const char* name = "module_name";
+  static constexpr const char* key = "address";
+  static constexpr Since since{2};
+  static void columns(auto& row, auto&& column) {
+    column("address", row.address);
+    column("path", row.path);
+    column("root", row.root);
+  }
+};
+
+template <>
+struct Table<Access> {
+  static constexpr const char* name = "access";
+  static constexpr const char* key = "";
+  static constexpr Since since{2};
+  static void columns(auto& row, auto&& column) {
+    column("sequence", row.sequence);
+    column("shape", row.shape);
+    column("scope", row.scope);
+    column("argument_offset", row.argument_offset);
+    column("allocation", row.allocation);
+    column("position", row.position);
+    column("first", row.is_first);
   }
 };
 
@@ -313,6 +352,8 @@ void for_each_list(auto& profile, auto&& visit) {
   visit(profile.code_files);
   visit(profile.scopes);
   visit(profile.allocations);
+  visit(profile.module_names);
+  visit(profile.accesses);
 }
 
 }  // namespace dramlens

@@ -16,9 +16,9 @@ const std::shared_ptr<Kernel>& KernelCatalog::find(CUfunction handle) {
   return kernel;
 }
 
-const Kernel* KernelCatalog::find_known(CUfunction handle) const {
+std::shared_ptr<Kernel> KernelCatalog::find_known(CUfunction handle) const {
   const auto found = m_kernels.find(handle);
-  return found != m_kernels.end() ? found->second.get() : nullptr;
+  return found != m_kernels.end() ? found->second : nullptr;
 }
 
 std::shared_ptr<Kernel> KernelCatalog::describe(CUfunction handle) {

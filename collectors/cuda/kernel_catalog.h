@@ -43,7 +43,7 @@ class KernelCatalog {
   // `handle` is a CUfunction or a CUkernel. Null if the driver knows neither, in which case the launch will fail.
   const std::shared_ptr<Kernel>& find(CUfunction handle);
   // Null unless it has been launched.
-  const Kernel* find_known(CUfunction handle) const;
+  std::shared_ptr<Kernel> find_known(CUfunction handle) const;
 
   // Enters into the memory map the variables of every module that has had a launch. It may wait for the GPU.
   void locate_variables();

@@ -96,6 +96,14 @@ std::vector<record::Buffer> KernelLaunch::buffers(const record::MemoryMap& memor
   return found;
 }
 
+std::vector<record::Pointer> KernelLaunch::pointers() const {
+  std::vector<record::Pointer> found;
+  for (size_t i = 0; i < argument_words.size(); ++i) {
+    if (argument_words[i] > UINT32_MAX) found.push_back({static_cast<uint32_t>(i * word_bytes), argument_words[i]});
+  }
+  return found;
+}
+
 void KernelLaunch::run(CUstream stream, const AddressRange* tagged) const {
   std::vector<CUlaunchAttribute> all = attributes;
   if (tagged != nullptr || window) {

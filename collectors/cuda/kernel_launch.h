@@ -35,6 +35,8 @@ struct KernelLaunch {
   uint64_t arguments_hash(const record::MemoryMap& memory) const;
   bool has_persisting_window() const { return window && window->hitProp == CU_ACCESS_PROPERTY_PERSISTING; }
   std::vector<record::Buffer> buffers(const record::MemoryMap& memory) const;
+  // The words that may be addresses.
+  std::vector<record::Pointer> pointers() const;
 
   void run(CUstream stream, const AddressRange* tagged) const;
 };

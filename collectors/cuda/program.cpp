@@ -14,7 +14,7 @@ Program::Program(const config::Settings& settings, record::Store& store, Activit
                  record::GateProgress& gate, std::function<void()> renew_exit_handler)
     : settings(settings),
       store(store),
-      state{record::MemoryMap(store.recorder)},
+      state{record::MemoryMap(store.tensors)},
       selection(settings, record::Clock::now()),
       devices(settings, store),
       m_services{settings, state, store, activity, gate},

@@ -8,10 +8,10 @@ std::optional<Stopwatches::Watch> Stopwatches::start(CUstream stream) {
   if (const std::lock_guard lock(m_mutex); m_running.size() >= max_running) return std::nullopt;
   if (!m_idle_stream) m_idle_stream.emplace();
   Watch watch;
+  watch.anchor_unix_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
   check(driver().cuEventRecord(watch.anchor.get(), m_idle_stream->get()));
   // The query sends it to the GPU, should the driver be holding it back.
   driver().cuEventQuery(watch.anchor.get());
-  watch.anchor_unix_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
   check(driver().cuEventRecord(watch.start.get(), stream));
   return watch;
 }

@@ -43,7 +43,7 @@ class GraphSubmission final : public Submission {
   void count_parts(Program& program) override {
     if (program.is_timing() || m_graph == nullptr) return;
     for (const record::KernelNode& node : m_graph->kernel_nodes()) {
-      program.store.recorder.count_launch(program.store.times.node_shape(context->device.id, shape, node), nvtx);
+      program.store.recorder.count_launch({program.store.times.node_shape(context->device.id, shape, node), nvtx});
     }
   }
 

@@ -36,6 +36,7 @@ class Dispatcher {
 
   void enter(const Hook& hook, const Call& call);
   void leave(const Hook& hook, Call& call);
+  Id scope_here();
 
   bool m_names_buffers;
   ProgramGate& m_gate;
@@ -87,20 +88,35 @@ void Dispatcher::on_thread_end() {
 void Dispatcher::enter(const Hook& hook, const Call& call) {
   call.memo() = 0;
   if (hook.on_entry.empty()) return;
+  // Time spent after the gate is inside the launch's range. But a run of launches that are left out needs no scopes.
+  thread_local bool expects_scope = true;
+  std::optional<Id> scope;
+  if (hook.submits && expects_scope) scope = scope_here();
   m_gate.enter([&](Program& program) {
     for (const Hook::Action& action : hook.on_entry) action(program, call);
   });
   // These need the loader's locks, and so come after the gate.
-  const Submission* work = hook.submits ? submission_of(call) : nullptr;
-  if (work != nullptr && work->has_new_shape) m_store.recorder.set_scope(work->shape, m_store.scopes.here());
-  if (work != nullptr && work->ticket.needs_after) settle_when_thread_ends();
+  Submission* work = hook.submits ? submission_of(call) : nullptr;
+  if (work == nullptr) return;
+  if (!work->is_passive) expects_scope = work->shape != 0 || !work->context;
+  if (!work->is_passive && expects_scope) work->scope = scope ? *scope : scope_here();
+  if (work->has_new_shape) m_store.scopes.look_for_torch();
+  place_submission(m_store, call, *work);
+  if (work->ticket.needs_after) settle_when_thread_ends();
+}
+
+Id Dispatcher::scope_here() {
+  return without_exceptions("some launches have no lines", [this] { return m_store.scopes.here(); });
 }
 
 void Dispatcher::leave(const Hook& hook, Call& call) {
   // Before the gate: its holder may be waiting for this very call to end.
   const std::unique_ptr<Submission> work = hook.submits ? conclude_submission(m_store, call) : nullptr;
   const bool succeeded = call.has_succeeded();
-  if (succeeded && hook.allocates && m_names_buffers) call.scope = m_store.scopes.here();
+  if (succeeded && hook.allocates) {
+    m_store.scopes.look_for_torch();
+    call.scope = m_store.scopes.is_on() ? scope_here() : m_names_buffers ? m_store.scopes.native.here() : 0;
+  }
   if (!work && hook.on_exit.empty() && (!succeeded || hook.on_success.empty())) return;
   m_gate.enter([&](Program& program) {
     if (work) follow_submission(program, *work, succeeded);
@@ -132,13 +148,16 @@ void Dispatcher::return_submission(const CUpti_CallbackData& data) {
   if (auto open = m_open_submissions.extract(*data.correlationData)) std::ignore = open.mapped().release();
 }
 
-// The driver may hold its locks here, so neither takes the gate.
+// The driver may hold its locks here, so none of these takes the gate.
 void Dispatcher::on_resource(CUpti_CallbackId id, const CUpti_ResourceData& resource) {
   if (id == CUPTI_CBID_RESOURCE_MODULE_LOADED) {
     const auto& module = *static_cast<const CUpti_ModuleResourceData*>(resource.resourceDescriptor);
     if (module.pCubin != nullptr) m_store.cubins.add({module.pCubin, module.cubinSize});
   } else if (id == CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING) {
     note_context_destroyed(resource.context);
+  } else {
+    const auto& graph = *static_cast<const CUpti_GraphData*>(resource.resourceDescriptor);
+    note_graph_node(m_store, graph.node, id == CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED ? graph.originalNode : nullptr);
   }
 }
 
@@ -195,7 +214,8 @@ void Dispatcher::subscribe(CUpti_CallbackFunc callback) {
   for (const DriverCall& call : calls)
     m_entries[call.id] = {m_classes.hook_for(call.name), call.has_per_thread_default};
   active_dispatcher = this;
-  for (const CUpti_CallbackId id : {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING}) {
+  for (const CUpti_CallbackId id : {CUPTI_CBID_RESOURCE_MODULE_LOADED, CUPTI_CBID_RESOURCE_CONTEXT_DESTROY_STARTING,
+                                    CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED}) {
     check(cupti().cuptiEnableCallback(1, subscriber, CUPTI_CB_DOMAIN_RESOURCE, id));
   }
   for (const DriverCall& call : calls) {
@@ -210,16 +230,19 @@ void install_hooks(const config::Settings& settings, ProgramGate& gate, record::
   // Never destroyed: callbacks arrive during exit.
   static auto& dispatcher = *new Dispatcher(settings, gate, store);
   dispatcher.subscribe(on_callback);
+  if (settings.scopes) store.scopes.start();
 }
 
 void stop_hooks() {
   active_dispatcher = nullptr;
+  record::ScopeReader::stop();
 }
 
 void attach_hooks(const config::Settings& settings, ProgramGate& gate, record::Store& store) {
   attached_dispatcher = new Dispatcher(settings, gate, store);
   ++attachments;
   attached_dispatcher->subscribe(on_attached_callback);
+  if (settings.scopes) store.scopes.start();
 }
 
 bool detach_hooks() {
@@ -228,7 +251,7 @@ bool detach_hooks() {
   if (!dispatcher) return true;
   dispatcher->unsubscribe();
   const auto deadline = record::Clock::now() + record::IdleWait::usual;
-  while (DispatcherUse::count != 0) {
+  while (DispatcherUse::count != 0 || record::is_torch_listener_running()) {
     if (record::Clock::now() > deadline) {
       never_destroy(std::move(dispatcher));
       return false;

@@ -26,6 +26,7 @@ class KernelSubmission final : public Submission {
     const std::shared_ptr<Kernel>& kernel = context->kernels.find(m_request.function);
     if (kernel) launch_allocation = kernel->launch_allocation;
     if (!kernel || !kernel->passes_filter || !is_in_scope(program) || !program.selection.take_launch()) return;
+    m_kernel = kernel;
     read_request(kernel, program.state);
     if (program.state.came_late) adopt_pointees(program.state.memory, context->handle, kernel_launch().argument_words);
 
@@ -36,6 +37,18 @@ class KernelSubmission final : public Submission {
     can_be_studied = true;
     has_unseen_work = kernel->code && kernel->code->launches_kernels;
     if (kernel_launch().has_persisting_window()) context->persisting_window = kernel_launch().window;
+  }
+
+  // Asking the driver about a new kernel might load its code, and so spoil the capture.
+  void identify_captured(Context& captured_in) override {
+    m_kernel = captured_in.kernels.find_known(m_request.function);
+  }
+
+  std::vector<record::Pointer> pointers() const override {
+    if (!m_kernel) return {};
+    KernelLaunch launch{m_kernel};
+    launch.set_arguments(m_request.parameters, m_request.extra);
+    return launch.pointers();
   }
 
   record::ReplayPlan plan_replay() override {
@@ -111,6 +124,7 @@ class KernelSubmission final : public Submission {
   }
 
   LaunchRequest m_request;
+  std::shared_ptr<Kernel> m_kernel;
   bool m_is_tagged = false;
 };
 
@@ -156,7 +170,7 @@ constexpr auto launch_grid = [](Program& program, const Call& call, const auto& 
 void limit_shared_memory(Program& program, CUfunction function, CUfunction_attribute attribute, int bytes) {
   if (attribute != CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES) return;
   for (const auto& [handle, context] : program.contexts) {
-    const Kernel* kernel = context->kernels.find_known(function);
+    const std::shared_ptr<Kernel> kernel = context->kernels.find_known(function);
     if (kernel != nullptr && static_cast<int64_t>(kernel->most_shared_bytes_replayed) > bytes) program.settle();
   }
 }

@@ -5,6 +5,9 @@
 namespace dramlens::collectors {
 namespace {
 
+// The captured call that this thread is in.
+thread_local const Submission* capturing = nullptr;
+
 CUcontext context_of(const Program& program, const Call& call, CUstream stream) {
   const bool is_default = stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
   CUcontext context = call.data.context;
@@ -13,8 +16,15 @@ CUcontext context_of(const Program& program, const Call& call, CUstream stream) 
 }
 
 record::LaunchTimes::Call timed_call(const Call& call, const Submission& work) {
-  return {call.data.correlationId, work.context->device.id,   work.shape, work.nvtx, work.kind,
-          work.sequence,           work.stopwatch.has_value()};
+  return {call.data.correlationId,
+          work.context->device.id,
+          work.shape,
+          work.nvtx,
+          work.kind,
+          work.sequence,
+          work.stopwatch.has_value(),
+          work.scope,
+          work.ticket.range != 0};
 }
 
 // CUPTI makes static objects during a context's first ranges, and the recording must end before exit() destroys them.
@@ -51,8 +61,8 @@ bool is_capturing(const Program& program, CUstream stream) {
 
 bool Submission::is_in_scope(Program& program) {
   if (context->device.id == 0) return false;
-  const record::NvtxPlace place =
-      record::nvtx_place(program.settings.nvtx, program.store.recorder, program.state.left_out);
+  const record::NvtxPlace place = record::nvtx_place(program.settings.nvtx, program.store.recorder,
+                                                     program.state.left_out, program.store.scopes.forward_ranges());
   nvtx = place.path;
   return place.is_admitted;
 }
@@ -60,7 +70,12 @@ bool Submission::is_in_scope(Program& program) {
 void submit(Program& program, const Call& call, CUstream stream, std::unique_ptr<Submission> submission) {
   stream = call.resolve(stream);
   Submission& work = *submission;
-  work.context = is_capturing(program, stream) ? nullptr : program.context(context_of(program, call, stream));
+  if (is_capturing(program, stream)) {
+    if (Context* context = program.known_context(call.data.context)) work.identify_captured(*context);
+    call.memo() = reinterpret_cast<uint64_t>(submission.release());
+    return;
+  }
+  work.context = program.context(context_of(program, call, stream));
   if (!work.context) return;
   work.cuda_stream = stream;
   work.stream = reinterpret_cast<uint64_t>(stream);
@@ -74,7 +89,6 @@ void submit(Program& program, const Call& call, CUstream stream, std::unique_ptr
       const CurrentContext current(work.context->handle);
       work.stopwatch = work.context->stopwatches.start(stream);
     }
-    if (work.shape != 0) program.store.times.count(timed_call(call, work));
     if (work.shape != 0) work.count_parts(program);
   }
   work.context->outstanding.begin_call(stream);
@@ -93,6 +107,35 @@ void submit_passive(Program& program, const Call& call, CUstream stream) {
   submit(program, call, stream, std::move(submission));
 }
 
+void place_submission(record::Store& store, const Call& call, Submission& work) {
+  const bool has_scopes = store.scopes.is_on();
+  if (!work.context) {
+    if (!has_scopes || work.is_passive) return;
+    work.origin = std::make_shared<const record::NodeOrigin>(
+        record::NodeOrigin{work.scope, store.tensors.accesses(work.pointers())});
+    capturing = &work;
+    return;
+  }
+  if (work.has_new_shape) store.recorder.set_scope(work.shape, has_scopes ? work.scope : store.scopes.native.here());
+  const record::LaunchTimes::Call timed = timed_call(call, work);
+  if (work.shape != 0 && store.times.count(timed) && has_scopes && work.kind != WorkKind::graph) {
+    store.recorder.add_accesses(timed.launch(), store.tensors.accesses(work.pointers()));
+  } else if (!work.is_passive) {
+    store.tensors.note_unseen_use();
+  }
+}
+
+void note_graph_node(record::Store& store, CUgraphNode node, CUgraphNode original) {
+  if (!store.scopes.is_on() || (original == nullptr && capturing == nullptr)) return;
+  const auto id_of = [](CUgraphNode handle) {
+    uint64_t id = 0;
+    cupti().cuptiGetGraphNodeId(handle, &id);
+    return id;
+  };
+  record::NodeOrigins& origins = store.times.node_origins;
+  origins.set(id_of(node), original != nullptr ? origins.find(id_of(original)) : capturing->origin);
+}
+
 Submission* submission_of(const Call& call) {
   return reinterpret_cast<Submission*>(call.memo());
 }
@@ -101,6 +144,8 @@ std::unique_ptr<Submission> conclude_submission(record::Store& store, const Call
   std::unique_ptr<Submission> work(submission_of(call));
   if (!work) return nullptr;
   call.memo() = 0;
+  capturing = nullptr;
+  if (!work->context) return nullptr;
   work->conclude();
   const bool succeeded = call.has_succeeded();
   if (succeeded && work->stopwatch) {

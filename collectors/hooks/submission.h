@@ -9,21 +9,27 @@ namespace dramlens::collectors {
 // Made on entry, inside the gate. Derived classes say what the work is.
 class Submission : public record::Work {
  public:
-  std::shared_ptr<Context> context;
+  std::shared_ptr<Context> context;  // null for work that is being captured
   CUstream cuda_stream = nullptr;
   Id nvtx = 0;
+  Id scope = 0;
   bool has_new_shape = false;
   uint64_t launch_allocation = 0;  // what the driver may allocate for it
   // It changes no memory, so it may overlap anything. It only keeps its stream busy.
   bool is_passive = false;
   bool has_unseen_work = false;  // which CUPTI gives no records of
   std::optional<Stopwatches::Watch> stopwatch;
+  std::shared_ptr<const record::NodeOrigin> origin;  // of captured work
   record::LaunchScheduler::Ticket ticket;
 
   // Sets the shape, if the work is profiled.
   virtual void identify(Program& /*program*/) {}
   // Once it is known whether activity records will come for it.
   virtual void count_parts(Program& /*program*/) {}
+  // In place of `identify`, for work that is being captured.
+  virtual void identify_captured(Context& /*context*/) {}
+  // Outside the gate, before the call.
+  virtual std::vector<record::Pointer> pointers() const { return {}; }
   // After the call, whatever its result.
   virtual void conclude() {}
 
@@ -41,8 +47,12 @@ class Submission : public record::Work {
   }
 };
 
-// On entry. Work that is being captured is dropped.
+// On entry, inside the gate.
 void submit(Program& program, const Call& call, CUstream stream, std::unique_ptr<Submission> submission);
+// On entry, after the gate: counts the work towards its scope, and notes the tensors that it points to.
+void place_submission(record::Store& store, const Call& call, Submission& work);
+// From CUPTI's resource callbacks, which come inside a driver call.
+void note_graph_node(record::Store& store, CUgraphNode node, CUgraphNode original);
 // Between the two callbacks. Null if there is none.
 Submission* submission_of(const Call& call);
 // On exit, outside the gate. Returns the work if follow_submission is needed too.

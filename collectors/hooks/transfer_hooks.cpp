@@ -38,6 +38,11 @@ class TransferSubmission final : public Submission {
     take_shape(program, key, describe);
   }
 
+  std::vector<record::Pointer> pointers() const override {
+    if (!m_transfer.further_places.empty()) return {};
+    return {{0, m_transfer.to.address}, {8, m_transfer.from.value_or(Place()).address}};
+  }
+
  private:
   void classify(const record::MemoryMap& memory) {
     bool is_peer = m_transfer.is_peer;

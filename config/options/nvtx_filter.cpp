@@ -113,10 +113,12 @@ bool NvtxExpression::all_are_open(const NvtxState& state) const {
   });
 }
 
-bool NvtxFilter::admits(const NvtxState& state) const {
-  const auto matches = [&state](const NvtxExpression& expression) { return expression.matches(state); };
-  return (include.empty() || std::any_of(include.begin(), include.end(), matches)) &&
-         std::none_of(exclude.begin(), exclude.end(), matches);
+bool NvtxFilter::includes(const NvtxState& state) const {
+  return include.empty() || std::ranges::any_of(include, [&](const auto& each) { return each.matches(state); });
+}
+
+bool NvtxFilter::excludes(const NvtxState& state) const {
+  return std::ranges::any_of(exclude, [&](const auto& each) { return each.matches(state); });
 }
 
 }  // namespace dramlens::config

@@ -12,6 +12,8 @@ namespace dramlens::config {
 struct NvtxRange {
   std::string domain;  // empty for the default domain
   std::string name;
+
+  bool operator==(const NvtxRange&) const = default;
 };
 
 // The ranges around a launch.
@@ -53,7 +55,9 @@ struct NvtxFilter {
   std::vector<NvtxExpression> exclude;
 
   bool empty() const { return include.empty() && exclude.empty(); }
-  bool admits(const NvtxState& state) const;
+  bool includes(const NvtxState& state) const;
+  bool excludes(const NvtxState& state) const;
+  bool admits(const NvtxState& state) const { return includes(state) && !excludes(state); }
 };
 
 }  // namespace dramlens::config

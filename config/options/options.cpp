@@ -36,6 +36,16 @@ bool allows_replay(Text value) {
   return value == "auto";
 }
 
+bool finds_scopes(Text value) {
+  if (value != "auto" && value != "off") reject(value, "auto or off");
+  return value == "auto";
+}
+
+// The report finds this option among those that the profile lists, and so it has one spelling.
+void check_source_choice(Text value) {
+  if (value != "on" && value != "off") reject(value, "on or off");
+}
+
 uint64_t parse_count(Text value, uint64_t least) {
   const auto count = parse_number<uint64_t>(value);
   if (!count || *count < least) reject(value, "a whole number, " + std::to_string(least) + " or more");
@@ -138,6 +148,10 @@ std::vector<Option> make_options() {
        [](Settings& settings, Text value) { settings.study_budget_s = parse_seconds(value); }},
       {"study-method", 0, "auto|in-place", 0, "With in-place, never replay a kernel (default auto)",
        [](Settings& settings, Text value) { settings.replay = allows_replay(value); }},
+      {"scopes", 0, "auto|off", 0, "With off, record no lines, modules, operators or tensors (default auto)",
+       [](Settings& settings, Text value) { settings.scopes = finds_scopes(value); }},
+      {"source", 0, "on|off", 0, "With off, keep the text of source lines out of reports (default on)",
+       [](Settings&, Text value) { check_source_choice(value); }},
       {"sample-interval", 0, "TIME", 0,
        "Time between samples in --mode sample; a bare number is microseconds (default: adapts)",
        [](Settings& settings, Text value) { settings.sample_interval_us = parse_interval_us(value); }},

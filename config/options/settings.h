@@ -29,7 +29,8 @@ struct Settings {
   double delay_s = 0;
   std::optional<double> duration_s;
   double study_budget_s = 60;
-  bool replay = true;                        // --study-method in-place turns it off
+  bool replay = true;  // --study-method in-place turns it off
+  bool scopes = true;
   std::optional<double> sample_interval_us;  // adapts when not given
   bool quiet = false;                        // no summary and no progress line; problems are still told
   std::string as_typed;                      // the options that were given, for the report

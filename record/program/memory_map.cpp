@@ -15,8 +15,7 @@ void MemoryMap::add(Allocation allocation) {
   if (allocation.range.bytes == 0) return;
   remove(allocation.range);
   const uint64_t address = allocation.range.address;
-  allocation.span = m_recorder.begin_allocation(
-      {.address = address, .bytes = allocation.range.bytes, .name = allocation.name, .scope = allocation.scope});
+  if (allocation.kind != MemoryKind::host) m_tensors.allocated(allocation.range, allocation.name, allocation.scope);
   m_allocations.emplace(address, std::move(allocation));
 }
 
@@ -25,7 +24,7 @@ void MemoryMap::remove(AddressRange range) {
 }
 
 MemoryMap::Allocations::iterator MemoryMap::erase(Allocations::iterator entry) {
-  if (entry->second.span != 0) m_recorder.end_allocation(entry->second.span);
+  m_tensors.freed(entry->second.range);
   return m_allocations.erase(entry);
 }
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "base/address_range.h"
-#include "record/store/recorder.h"
+#include "record/program/tensor_map.h"
 
 namespace dramlens::record {
 
@@ -33,7 +33,6 @@ struct Allocation {
   bool compressible = false;
   Id scope = 0;  // where it was allocated
   std::string name;
-  Id span = 0;  // its row in the profile, if it has one
 
   bool is_of_whole_device(int ordinal) const { return context == nullptr && device == ordinal; }
   bool belongs_to(int ordinal, const void* user) const { return context == user || is_of_whole_device(ordinal); }
@@ -47,8 +46,8 @@ struct Allocation {
 
 class MemoryMap {
  public:
-  // Tells `recorder` of each allocation's birth and death.
-  explicit MemoryMap(Recorder& recorder) : m_recorder(recorder) {}
+  // Tells `tensors` of each allocation's birth and death.
+  explicit MemoryMap(TensorMap& tensors) : m_tensors(tensors) {}
 
   // Replaces whatever it overlaps: the address can only have been reused.
   void add(Allocation allocation);
@@ -81,7 +80,7 @@ class MemoryMap {
   std::pair<Allocations::iterator, Allocations::iterator> overlapping(AddressRange range);
   Allocations::iterator erase(Allocations::iterator entry);
 
-  Recorder& m_recorder;
+  TensorMap& m_tensors;
   Allocations m_allocations;
 };
 

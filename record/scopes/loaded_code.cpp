@@ -35,6 +35,17 @@ std::span<const unsigned char> build_id_of(const dl_phdr_info& object) {
   return {};
 }
 
+dl_phdr_info first_object() {
+  dl_phdr_info first{};
+  dl_iterate_phdr(
+      [](dl_phdr_info* object, size_t, void* data) {
+        *static_cast<dl_phdr_info*>(data) = *object;
+        return 1;
+      },
+      &first);
+  return first;
+}
+
 }  // namespace
 
 std::optional<LoadedCode> code_at(uintptr_t address) {
@@ -64,14 +75,28 @@ std::optional<LoadedCode> code_at(uintptr_t address) {
 }
 
 uint64_t library_unloads() {
-  uint64_t unloads = 0;
+  return first_object().dlpi_subs;
+}
+
+uint64_t library_loads() {
+  return first_object().dlpi_adds;
+}
+
+std::string loaded_library(std::string_view file) {
+  struct Search {
+    std::string_view file;
+    const char* path = "";
+  } search{file};
   dl_iterate_phdr(
       [](dl_phdr_info* object, size_t, void* data) {
-        *static_cast<uint64_t*>(data) = object->dlpi_subs;
+        auto& search = *static_cast<Search*>(data);
+        const std::string_view path = object->dlpi_name;
+        if (path.substr(path.rfind('/') + 1) != search.file) return 0;
+        search.path = object->dlpi_name;
         return 1;
       },
-      &unloads);
-  return unloads;
+      &search);
+  return search.path;
 }
 
 }  // namespace dramlens::record

@@ -17,5 +17,9 @@ std::optional<LoadedCode> code_at(uintptr_t address);
 
 // After an unload, an address may belong to another file.
 uint64_t library_unloads();
+uint64_t library_loads();
+
+// The path of the loaded library with this file name; empty if there is none.
+std::string loaded_library(std::string_view file);
 
 }  // namespace dramlens::record

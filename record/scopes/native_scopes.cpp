@@ -7,13 +7,14 @@
 #include <filesystem>
 #include <utility>
 
+#include "base/per_thread.h"
 #include "record/scopes/loaded_code.h"
 
 namespace dramlens::record {
 namespace {
 
 struct CallStack {
-  std::array<uintptr_t, 32> returns{};  // innermost first
+  std::array<ReturnSlot, 64> returns{};  // innermost first
   size_t depth = 0;
 };
 
@@ -22,12 +23,19 @@ CallStack walk_stack() {
   _Unwind_Backtrace(
       [](_Unwind_Context* context, void* data) {
         auto& [returns, depth] = *static_cast<CallStack*>(data);
-        returns[depth++] = _Unwind_GetIP(context);
+        if (_Unwind_GetIP(context) == 0) return _URC_END_OF_STACK;
+        returns[depth++] = {_Unwind_GetCFA(context) - sizeof(void*), _Unwind_GetIP(context)};
         return depth < returns.size() ? _URC_NO_REASON : _URC_END_OF_STACK;
       },
       &stack);
   return stack;
 }
+
+struct StacksOfThread {
+  uint64_t owner = 0;
+  uint64_t unloads = 0;
+  KnownStacks known;
+};
 
 bool is_left_out(const std::filesystem::path& file) {
   const std::string name = file.filename();
@@ -37,14 +45,27 @@ bool is_left_out(const std::filesystem::path& file) {
 
 }  // namespace
 
-Id NativeScopes::here() {
-  const CallStack stack = walk_stack();
+[[gnu::noinline]] Id NativeScopes::here() {
+  const auto innermost = reinterpret_cast<uintptr_t>(__builtin_frame_address(0));
   const uint64_t unloads = library_unloads();
+  StacksOfThread& thread = per_thread<StacksOfThread>();
+  if (thread.owner != m_serial || thread.unloads != unloads) thread = {m_serial, unloads};
+  if (const std::optional<Id> known = thread.known.find(innermost)) return *known;
+
+  const CallStack stack = walk_stack();
+  std::span returns(stack.returns.data(), stack.depth);
+  const Id scope = scope_of(returns, unloads);
+  while (!returns.empty() && returns.front().place < innermost) returns = returns.subspan(1);
+  thread.known.add(innermost, returns, scope);
+  return scope;
+}
+
+Id NativeScopes::scope_of(std::span<const ReturnSlot> returns, uint64_t unloads) {
   const std::lock_guard lock(m_mutex);
   if (std::exchange(m_unloads, unloads) != unloads) m_frames.clear();
   Id scope = 0;
-  for (size_t i = stack.depth; i-- > 0;) {
-    const Frame frame = frame_at(stack.returns[i] - 1);
+  for (size_t i = returns.size(); i-- > 0;) {
+    const Frame frame = frame_at(returns[i].value - 1);
     if (frame.file == 0) continue;
     scope = m_recorder.scope({.parent = scope, .file = frame.file, .offset = frame.offset});
     if (scope == 0) break;

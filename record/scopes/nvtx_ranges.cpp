@@ -1,7 +1,5 @@
 #include "record/scopes/nvtx_ranges.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <atomic>
 #include <map>
@@ -10,8 +8,17 @@
 #include <utility>
 
 #include "base/messages.h"
+#include "base/per_thread.h"
 
 namespace dramlens::record {
+
+// Only its own thread changes it, and so reads it without the lock.
+struct PushedRanges {
+  std::mutex mutex;
+  std::vector<config::NvtxRange> ranges;
+  std::atomic<uint64_t> version = 0;
+};
+
 namespace {
 
 // Ranges that are never ended must not pile up.
@@ -76,23 +83,36 @@ StartedRanges& started_ranges() {
 }
 
 struct ThreadRanges {
-  std::vector<config::NvtxRange> pushed;
+  std::shared_ptr<PushedRanges> pushed = std::make_shared<PushedRanges>();
+  std::shared_ptr<const std::vector<config::NvtxRange>> copy;  // of those, until they change
+  // The latest answer, and what it was worked out from.
   std::optional<NvtxPlace> place;
   uint64_t place_version = 0;
+  NvtxOrigin place_forward;
+
+  void change(auto&& edit) {
+    const std::lock_guard lock(pushed->mutex);
+    edit(pushed->ranges);
+    ++pushed->version;
+    copy.reset();
+    place.reset();
+  }
 };
 
 thread_local DeclaredBytes declared;
 
-// A thread_local with a destructor would take the loader's lock, and be gone while others still pop ranges.
 ThreadRanges& this_thread() {
-  static const pthread_key_t key = [] {
-    pthread_key_t made{};
-    pthread_key_create(&made, [](void* ranges) { delete static_cast<ThreadRanges*>(ranges); });
-    return made;
-  }();
-  auto* ranges = static_cast<ThreadRanges*>(pthread_getspecific(key));
-  if (ranges == nullptr) pthread_setspecific(key, ranges = new ThreadRanges());
-  return *ranges;
+  return per_thread<ThreadRanges>();
+}
+
+// The ranges that the forward thread is in now, then those that it has left since, then this thread's own.
+std::vector<config::NvtxRange> joined_with(const NvtxOrigin& forward, const ThreadRanges& thread) {
+  const std::lock_guard lock(forward.thread->mutex);
+  std::vector<config::NvtxRange> ranges = forward.thread->ranges;
+  const auto left = std::ranges::mismatch(*forward.then, ranges).in1;
+  ranges.insert(ranges.end(), left, forward.then->end());
+  if (forward.thread != thread.pushed) std::ranges::copy(thread.pushed->ranges, std::back_inserter(ranges));
+  return ranges;
 }
 
 int depth_in(const std::vector<config::NvtxRange>& pushed, const std::string& domain) {
@@ -114,18 +134,17 @@ std::string path_of(const config::NvtxState& state) {
 
 int push_range(config::NvtxRange range) {
   ThreadRanges& thread = this_thread();
-  thread.pushed.push_back(std::move(range));
-  thread.place.reset();
-  return depth_in(thread.pushed, thread.pushed.back().domain) - 1;
+  thread.change([&](auto& ranges) { ranges.push_back(std::move(range)); });
+  return depth_in(thread.pushed->ranges, thread.pushed->ranges.back().domain) - 1;
 }
 
 int pop_range(const std::string& domain) {
   ThreadRanges& thread = this_thread();
-  const auto last = std::ranges::find(thread.pushed.rbegin(), thread.pushed.rend(), domain, &config::NvtxRange::domain);
-  if (last == thread.pushed.rend()) return -1;
-  thread.pushed.erase(std::next(last).base());
-  thread.place.reset();
-  return depth_in(thread.pushed, domain);
+  const auto& pushed = thread.pushed->ranges;
+  const auto last = std::ranges::find(pushed.rbegin(), pushed.rend(), domain, &config::NvtxRange::domain);
+  if (last == pushed.rend()) return -1;
+  thread.change([&](auto& ranges) { ranges.erase(std::next(last).base()); });
+  return depth_in(pushed, domain);
 }
 
 uint64_t start_range(config::NvtxRange range) {
@@ -136,12 +155,23 @@ void end_range(uint64_t id) {
   started_ranges().end(id);
 }
 
-NvtxPlace nvtx_place(const config::NvtxFilter& filter, Recorder& recorder, LeftOut& left_out) {
+NvtxOrigin nvtx_origin() {
   ThreadRanges& thread = this_thread();
-  const uint64_t version = started_ranges().version();
-  if (thread.place && thread.place_version == version) return *thread.place;
-  const config::NvtxState state{thread.pushed, started_ranges().oldest_first()};
-  const bool is_admitted = filter.admits(state);
+  if (!thread.copy) thread.copy = std::make_shared<const std::vector<config::NvtxRange>>(thread.pushed->ranges);
+  return {thread.copy, thread.pushed};
+}
+
+NvtxPlace nvtx_place(const config::NvtxFilter& filter, Recorder& recorder, LeftOut& left_out,
+                     const NvtxOrigin& forward) {
+  ThreadRanges& thread = this_thread();
+  const uint64_t version = started_ranges().version() + (forward.thread ? forward.thread->version.load() : 0);
+  if (thread.place && thread.place_version == version && thread.place_forward.then == forward.then)
+    return *thread.place;
+  const config::NvtxState state{forward.thread ? joined_with(forward, thread) : thread.pushed->ranges,
+                                started_ranges().oldest_first()};
+  const bool is_included = filter.includes(state) || (forward.then && filter.includes({*forward.then, state.started}));
+  const bool is_admitted = is_included && !filter.excludes(state);
+  thread.place_forward = forward;
   if (!is_admitted) left_out.note_nvtx_path(path_of(state));
   thread.place_version = version;
   return thread.place.emplace(NvtxPlace{is_admitted, is_admitted ? recorder.nvtx_path(path_of(state)) : 0});

@@ -1,6 +1,7 @@
 // The program's open NVTX ranges. NVTX starts on its own, before or after CUDA. Any thread may call.
 #pragma once
 
+#include <memory>
 #include <optional>
 #include <string>
 
@@ -23,8 +24,20 @@ struct NvtxPlace {
   Id path = 0;
 };
 
-// Where the calling thread is now.
-NvtxPlace nvtx_place(const config::NvtxFilter& filter, Recorder& recorder, LeftOut& left_out);
+struct PushedRanges;
+
+// A thread's pushed ranges at one moment, and the way to its later ones.
+struct NvtxOrigin {
+  std::shared_ptr<const std::vector<config::NvtxRange>> then;
+  std::shared_ptr<PushedRanges> thread;
+};
+
+NvtxOrigin nvtx_origin();
+
+// Where the calling thread is now. Backward work is also where the thread of its forward operator is now, waiting for
+// it, and where that thread was then.
+NvtxPlace nvtx_place(const config::NvtxFilter& filter, Recorder& recorder, LeftOut& left_out,
+                     const NvtxOrigin& forward = {});
 
 // What dramlens_expect says of this thread's next launch.
 struct DeclaredBytes {

@@ -23,14 +23,15 @@ LaunchTimes::LaunchTimes(Recorder& recorder, ShapeTable& shapes, int64_t start_u
       m_observer(std::move(observer)),
       m_slots(ring_size) {}
 
-void LaunchTimes::count(const Call& call) {
-  m_recorder.count_launch(call.shape, call.nvtx);
+bool LaunchTimes::count(const Call& call) {
+  const bool wants_accesses = m_recorder.count_launch(call.launch());
   const std::lock_guard lock(m_mutex);
   m_slots[call.correlation % ring_size] = {call};
+  return wants_accesses;
 }
 
 void LaunchTimes::uncount(const Call& call) {
-  m_recorder.uncount_launch(call.shape, call.nvtx);
+  m_recorder.uncount_launch(call.launch());
   const std::lock_guard lock(m_mutex);
   m_slots[call.correlation % ring_size] = {};
 }
@@ -68,6 +69,8 @@ void LaunchTimes::consume(std::span<const ActivityRecord> records) {
     const bool is_known = call.shape != 0 && call.correlation == record.correlation;
     launch.nvtx = call.nvtx;
     launch.sequence = call.sequence;
+    launch.scope = call.scope;
+    launch.is_in_range = call.is_in_range;
     if (is_known && call.is_timed_whole) {
       launch.shape = call.shape;
       if (call.kind == WorkKind::graph) time_node(call, record, launch);
@@ -95,11 +98,9 @@ void LaunchTimes::time_whole(const Call& call, int device_ordinal, int64_t start
     m_parents[call.correlation].end_ns = end_unix_ns - m_start_unix_ns;
     return time_parent_if_known(call.correlation, device_ordinal);
   }
-  const Launch launch{.shape = call.shape,
-                      .nvtx = call.nvtx,
-                      .start_ns = start_unix_ns - m_start_unix_ns,
-                      .duration_ns = end_unix_ns - start_unix_ns,
-                      .sequence = call.sequence};
+  Launch launch = call.launch();
+  launch.start_ns = start_unix_ns - m_start_unix_ns;
+  launch.duration_ns = end_unix_ns - start_unix_ns;
   m_recorder.time_launch(launch);
   if (m_observer) m_observer(device_ordinal, launch);
 }
@@ -127,7 +128,9 @@ Id LaunchTimes::time_node(const Call& graph, const ActivityRecord& record, Launc
   launch.shape = node_shape(graph.device, graph.shape,
                             {static_cast<uint32_t>(record.graph_node), record.kernel_name, record.grid, record.block,
                              record.shared_bytes, record.registers});
-  m_recorder.count_launch(launch.shape, launch.nvtx);
+  const std::shared_ptr<const NodeOrigin> origin = node_origins.find(record.graph_node);
+  if (origin) launch.scope = origin->scope;
+  if (m_recorder.count_launch(launch) && origin) m_recorder.add_accesses(launch, origin->accesses);
   m_recorder.time_launch(launch);
   return launch.shape;
 }

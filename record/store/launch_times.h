@@ -8,6 +8,7 @@
 #include <unordered_set>
 
 #include "record/store/activity_record.h"
+#include "record/store/node_origins.h"
 #include "record/store/shape_table.h"
 
 namespace dramlens::record {
@@ -31,14 +32,22 @@ class LaunchTimes {
     WorkKind kind = WorkKind::kernel;
     uint64_t sequence = 0;
     bool is_timed_whole = false;  // by time_whole, since some of its work gets no records
+    Id scope = 0;
+    bool is_in_range = false;
+
+    Launch launch() const {
+      return {.shape = shape, .nvtx = nvtx, .sequence = sequence, .scope = scope, .is_in_range = is_in_range};
+    }
   };
   // Sees every piece of GPU work. Its shape is 0 if it is not profiled.
   using Observer = std::function<void(int device_ordinal, const Launch& work)>;
 
   LaunchTimes(Recorder& recorder, ShapeTable& shapes, int64_t start_unix_ns, Observer observer = {});
 
-  // Before the call, so that its record cannot come first.
-  void count(const Call& call);
+  NodeOrigins node_origins;
+
+  // Before the call, so that its record cannot come first. True if its accesses are wanted.
+  bool count(const Call& call);
   // The call failed.
   void uncount(const Call& call);
   Id node_shape(Id device, Id graph, const KernelNode& node);

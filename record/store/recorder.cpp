@@ -50,20 +50,45 @@ Id Recorder::code_file(const CodeFile& file) {
 
 Id Recorder::scope(const Scope& scope) {
   const Lock lock(m_mutex);
-  const std::tuple key{scope.parent, scope.file, scope.offset};
+  const std::tuple key{scope.parent, scope.kind, scope.file, scope.offset, scope.name};
   if (const auto known = m_scope_ids.find(key); known != m_scope_ids.end()) return known->second;
   return m_scopes.size() < max_scopes ? m_scope_ids[key] = m_scopes.add(scope) : 0;
+}
+
+void Recorder::name_module(const ModuleName& name) {
+  const Lock lock(m_mutex);
+  if (const auto known = m_module_rows.find(name.address); known != m_module_rows.end()) {
+    m_module_names.change(known->second) = name;
+  } else if (m_module_names.size() < max_module_names) {
+    m_module_rows[name.address] = m_module_names.add(name);
+  }
 }
 
 int64_t Recorder::now_ns() const {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count() - m_start_unix_ns;
 }
 
-Id Recorder::begin_allocation(AllocationSpan span) {
+Id Recorder::add_allocation(AllocationSpan span) {
   const Lock lock(m_mutex);
-  if (m_allocations.size() == max_allocations) return 0;
-  span.birth_ns = now_ns();
-  return m_allocations.add(std::move(span));
+  return m_allocations.size() < max_allocations ? m_allocations.add(std::move(span)) : 0;
+}
+
+void Recorder::name_allocation(Id span, const std::string& name, TensorRole role) {
+  const Lock lock(m_mutex);
+  AllocationSpan& row = m_allocations.change(span);
+  row.name = name;
+  row.role = role;
+}
+
+void Recorder::add_accesses(const Launch& launch, std::span<const Access> accesses) {
+  const Lock lock(m_mutex);
+  m_accesses += accesses.size();
+  for (Access access : accesses) {
+    access.sequence = launch.sequence;
+    access.shape = launch.shape;
+    access.scope = launch.scope;
+    m_new_accesses.push_back(access);
+  }
 }
 
 void Recorder::end_allocation(Id span) {
@@ -150,36 +175,66 @@ void Recorder::remember_traffic(Id observation, const Reading& reading, uint64_t
   state.dram_write = reading.bytes(counter::dram_write).value_or(0) / static_cast<double>(launches);
 }
 
-Tally& Recorder::tally(Id shape, Id nvtx) {
-  ShapeState& state = m_shape_states.at(shape - 1);
-  if (state.latest_tally != 0 && state.latest_nvtx == nvtx) return m_tallies.change(state.latest_tally);
-  const auto key = [shape](Id path) { return uint64_t{shape} << 32U | path; };
-  if (m_tallies.size() >= max_tallies && !m_tally_rows.contains(key(nvtx))) nvtx = 0;
-  const auto [row, is_new] = m_tally_rows.try_emplace(key(nvtx));
-  if (is_new) row->second = m_tallies.add({.shape = shape, .nvtx = nvtx});
-  state.latest_nvtx = nvtx;
-  state.latest_tally = row->second;
-  return m_tallies.change(row->second);
+Id Recorder::tally_row(const Launch& launch) {
+  Id& latest = m_shape_states.at(launch.shape - 1).latest_tally;
+  if (latest != 0 && m_tallies[latest].nvtx == launch.nvtx && m_tallies[latest].scope == launch.scope) return latest;
+  static_assert(max_scopes < 1U << 18U && max_nvtx_paths < 1U << 13U);
+  const auto key = [](const Tally& row) { return uint64_t{row.shape} << 32U | row.nvtx << 18U | row.scope; };
+  Tally fresh{.shape = launch.shape, .nvtx = launch.nvtx, .scope = launch.scope};
+  if (m_tallies.size() >= max_tallies && !m_tally_rows.contains(key(fresh))) fresh = {.shape = launch.shape};
+  const auto [row, is_new] = m_tally_rows.try_emplace(key(fresh));
+  if (is_new) row->second = m_tallies.add(fresh);
+  return latest = row->second;
 }
 
-void Recorder::count_launch(Id shape, Id nvtx) {
+bool Recorder::count_launch(const Launch& launch) {
   const Lock lock(m_mutex);
-  Tally& row = tally(shape, nvtx);
+  const Id id = tally_row(launch);
+  Tally& row = m_tallies.change(id);
   ++row.launches;
   ++row.untimed;
+  // A graph's nodes have its sequence.
+  if (m_shapes[launch.shape].graph == 0) m_calls[launch.sequence % remembered_calls] = {launch.sequence, id};
+  // Every place's first few launches, and at the start of the run enough for some whole steps.
+  return row.launches <= (m_accesses < max_accesses / 4 ? 256 : m_accesses < max_accesses ? 2 : 0);
 }
 
-void Recorder::uncount_launch(Id shape, Id nvtx) {
+void Recorder::uncount_launch(const Launch& launch) {
   const Lock lock(m_mutex);
-  Tally& row = tally(shape, nvtx);
+  Tally& row = tally(launch);
   if (row.untimed == 0) return;
   --row.launches;
   --row.untimed;
 }
 
+void Recorder::credit(Id shape, uint64_t first_sequence, uint64_t launches, const Reading& reading, bool is_disturbed) {
+  const auto share = [&](const Counter& counter) {
+    return reading.bytes(counter).value_or(0) / static_cast<double>(launches);
+  };
+  if (first_sequence == 0 || !reading.bytes(counter::dram_read)) return;
+  const Lock lock(m_mutex);
+  for (uint64_t sequence = first_sequence; sequence < first_sequence + launches; ++sequence) {
+    const CountedCall& call = m_calls[sequence % remembered_calls];
+    if (call.sequence != sequence || m_tallies[call.tally].shape != shape) continue;
+    Tally& row = m_tallies.change(call.tally);
+    if (row.counted != 0 && is_disturbed && !row.is_disturbed) continue;
+    if (std::exchange(row.is_disturbed, is_disturbed) && !is_disturbed) {
+      row.counted = 0;
+      row.dram_read = row.dram_write = 0;
+      row.stored.reset();
+    }
+    ++row.counted;
+    row.dram_read += share(counter::dram_read);
+    row.dram_write += share(counter::dram_write);
+    if (!reading.bytes(counter::l2_writes)) continue;
+    row.stored =
+        row.stored.value_or(0) + share(counter::l2_writes) + share(counter::l2_reductions) + share(counter::l2_atomics);
+  }
+}
+
 void Recorder::time_launch(const Launch& launch) {
   const Lock lock(m_mutex);
-  Tally& row = tally(launch.shape, launch.nvtx);
+  Tally& row = tally(launch);
   if (row.untimed == 0) return;
   row.min_ns = row.untimed-- == row.launches ? launch.duration_ns : std::min(row.min_ns, launch.duration_ns);
   row.max_ns = std::max(row.max_ns, launch.duration_ns);
@@ -203,7 +258,7 @@ void Recorder::time_launch(const Launch& launch) {
 
 void Recorder::add_time(const Launch& piece) {
   const Lock lock(m_mutex);
-  tally(piece.shape, piece.nvtx).total_ns += piece.duration_ns;
+  tally(piece).total_ns += piece.duration_ns;
 }
 
 void Recorder::add_sampled(const Bucket& sample) {
@@ -225,10 +280,11 @@ std::optional<Profile> Recorder::take_changes() {
   const Lock lock(m_mutex);
   Profile changes;
   changes.launches = std::exchange(m_new_launches, {});
+  changes.accesses = std::exchange(m_new_accesses, {});
   if (std::exchange(m_timelines_changed, false)) {
     for (const auto& [key, timeline] : m_timelines) timeline.append_to(changes.buckets);
   }
-  bool any = !changes.launches.empty() || !changes.buckets.empty();
+  bool any = !changes.launches.empty() || !changes.accesses.empty() || !changes.buckets.empty();
   any |= m_devices.move_changes_to(changes.devices);
   any |= m_shapes.move_changes_to(changes.shapes);
   any |= m_nvtx_paths.move_changes_to(changes.nvtx_paths);
@@ -242,6 +298,7 @@ std::optional<Profile> Recorder::take_changes() {
     any |= m_code_files.move_changes_to(changes.code_files);
     any |= m_scopes.move_changes_to(changes.scopes);
     any |= m_allocations.move_changes_to(changes.allocations);
+    any |= m_module_names.move_changes_to(changes.module_names);
   }
   return any ? std::optional(std::move(changes)) : std::nullopt;
 }

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <optional>
 #include <set>
+#include <span>
 #include <string_view>
 #include <tuple>
 #include <unordered_map>
@@ -22,7 +23,9 @@ class Recorder {
   static constexpr size_t max_nvtx_paths = 4096;
   static constexpr size_t max_tallies = 200'000;
   static constexpr size_t max_scopes = 100'000;
-  static constexpr size_t max_allocations = 10'000;
+  static constexpr size_t max_allocations = 100'000;
+  static constexpr size_t max_module_names = 100'000;
+  static constexpr size_t max_accesses = 200'000;
 
   // `tell` shows a notice to the user.
   explicit Recorder(std::function<void(const std::string&)> tell, int64_t start_unix_ns = 0)
@@ -39,10 +42,15 @@ class Recorder {
   // These two give equal rows one id. A scope past the cap gets 0.
   Id code_file(const CodeFile& file);
   Id scope(const Scope& scope);
+  void name_module(const ModuleName& name);
 
-  // Both take the time. 0 for an allocation past the cap.
-  Id begin_allocation(AllocationSpan span);
+  int64_t now_ns() const;
+  // 0 for an allocation past the cap.
+  Id add_allocation(AllocationSpan span);
+  void name_allocation(Id span, const std::string& name, TensorRole role);
   void end_allocation(Id span);
+  // Each gets the launch's sequence, shape and scope.
+  void add_accesses(const Launch& launch, std::span<const Access> accesses);
 
   Id add_observation(const Observation& observation);
   void set_reason(Id observation, const std::string& reason);
@@ -56,9 +64,12 @@ class Recorder {
   void measure(Id observation, Role role, Id window, const Reading& reading, uint64_t launches = 1, uint64_t own = 1,
                uint64_t sequence = 0);
 
-  // A launch is untimed until time_launch is called for it.
-  void count_launch(Id shape, Id nvtx);
-  void uncount_launch(Id shape, Id nvtx);
+  // The same range, for the tallies of its launches.
+  void credit(Id shape, uint64_t first_sequence, uint64_t launches, const Reading& reading, bool is_disturbed);
+
+  // A launch is untimed until time_launch is called for it. True if its accesses are wanted.
+  bool count_launch(const Launch& launch);
+  void uncount_launch(const Launch& launch);
   void time_launch(const Launch& launch);
   // For a copy that the driver carried out in several pieces.
   void add_time(const Launch& piece);
@@ -80,15 +91,21 @@ class Recorder {
     Id observation;
   };
   struct ShapeState {
-    Id latest_nvtx = 0;
-    Id latest_tally = 0;  // its row for that path
+    Id latest_tally = 0;
     std::vector<Band> bands;
     double dram_read = 0;  // of a recent launch, for the timeline
     double dram_write = 0;
   };
 
-  int64_t now_ns() const;
-  Tally& tally(Id shape, Id nvtx);
+  struct CountedCall {
+    uint64_t sequence = 0;
+    Id tally = 0;
+  };
+  // More calls than can be made between a range and its reading.
+  static constexpr size_t remembered_calls = size_t{1} << 17U;
+
+  Id tally_row(const Launch& launch);
+  Tally& tally(const Launch& launch) { return m_tallies.change(tally_row(launch)); }
   void remember_traffic(Id observation, const Reading& reading, uint64_t launches);
 
   std::function<void(const std::string&)> m_tell;
@@ -106,7 +123,12 @@ class Recorder {
   Rows<Scope> m_scopes;
   Rows<AllocationSpan> m_allocations;
   std::map<std::pair<std::string, std::string>, Id> m_code_file_ids;
-  std::map<std::tuple<Id, Id, uint64_t>, Id> m_scope_ids;
+  std::map<std::tuple<Id, ScopeKind, Id, uint64_t, std::string>, Id> m_scope_ids;
+  Rows<ModuleName> m_module_names;
+  std::unordered_map<uint64_t, Id> m_module_rows;
+  std::vector<Access> m_new_accesses;
+  size_t m_accesses = 0;
+  std::vector<CountedCall> m_calls{remembered_calls};  // by sequence, in a ring
   std::vector<ShapeState> m_shape_states;
   std::unordered_map<std::string, Id> m_path_ids;
   std::unordered_map<uint64_t, Id> m_tally_rows;

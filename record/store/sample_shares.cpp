@@ -72,6 +72,7 @@ void SampleShares::record(const Launch& work) {
   const bool had_them_to_itself = work.duration_ns >= longest_sample_ns && covered_ns >= 0.9 * busy_ns;
   m_recorder.measure(m_recorder.band(work.shape, Method::sampled, 0),
                      had_them_to_itself ? Role::live : Role::overlapped, 0, {m_metrics, bytes});
+  m_recorder.credit(work.shape, work.sequence, 1, {m_metrics, bytes}, false);
 }
 
 void SampleShares::end_round(bool is_last) {

@@ -6,7 +6,7 @@
 
 #include "base/messages.h"
 #include "record/code/cubin_index.h"
-#include "record/scopes/native_scopes.h"
+#include "record/scopes/scope_reader.h"
 #include "record/store/launch_times.h"
 #include "record/store/sample_shares.h"
 
@@ -24,7 +24,8 @@ class Store {
   Recorder recorder{tell, start_unix_ns};
   ShapeTable shapes{recorder};
   LaunchTimes times;
-  NativeScopes scopes{recorder};
+  TensorMap tensors{recorder};
+  ScopeReader scopes{recorder, tensors};
   CubinIndex cubins;
 
   // From here on, `shares` learns of all work on that GPU. It must never be destroyed.

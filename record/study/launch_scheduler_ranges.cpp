@@ -150,9 +150,11 @@ void LaunchScheduler::close_cold_range(const state::Flushed& range) {
   if (study != 0 && pass == 0 && m_settings.mode == config::Mode::explain)
     as_live = m_live.reader(range.members, range.sequence, true);
 
-  m_passes.pop([this, shape, study, window, as_live, real_launch = range.real_launch](const Reading& reading) {
+  m_passes.pop([this, shape, study, window, as_live, sequence = range.sequence,
+                real_launch = range.real_launch](const Reading& reading) {
     m_cold_band = study != 0 ? study : m_recorder.band(shape, Method::in_place, reading.sm_traffic());
     m_recorder.measure(m_cold_band, window != 0 ? Role::tagged : Role::cold, window, reading);
+    if (m_settings.mode == config::Mode::cold) m_recorder.credit(shape, sequence, 1, reading, false);
     if (real_launch) real_launch(Role::cold, reading);
     if (!as_live) return;
     as_live(reading);

@@ -27,6 +27,7 @@ void LiveCounts::file(const RangeMembers& members, uint64_t first_sequence, bool
     if (members.size() == 1) {
       m_recorder.measure(m_recorder.band(shape, Method::live, traffic), is_disturbed ? Role::disturbed : Role::live, 0,
                          reading, launches, count, first_sequence);
+      m_recorder.credit(shape, first_sequence, launches, reading, is_disturbed);
     } else {
       m_recorder.measure(m_recorder.band(shape, Method::live, 0), Role::overlapped, 0, reading, launches, count);
     }

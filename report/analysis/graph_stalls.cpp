@@ -25,12 +25,13 @@ std::map<Id, uint64_t> most_stalls(const Profile& profile) {
 
 // Both lists are of the tally's shape, the longest first.
 void take_out(std::span<const Launch> stalled, std::span<const Launch> others, Tally& tally) {
+  const auto is_of_tally = [&](const Launch& each) { return each.nvtx == tally.nvtx && each.scope == tally.scope; };
   for (const Launch& launch : stalled) {
-    if (launch.nvtx != tally.nvtx || tally.untimed >= tally.launches) continue;
+    if (!is_of_tally(launch) || tally.untimed >= tally.launches) continue;
     ++tally.untimed;
     tally.total_ns -= std::min(tally.total_ns, launch.duration_ns);
     if (launch.duration_ns != tally.max_ns) continue;
-    const auto longest = std::ranges::find(others, tally.nvtx, &Launch::nvtx);
+    const auto longest = std::ranges::find_if(others, is_of_tally);
     tally.max_ns = longest != others.end() ? longest->duration_ns : 0;
   }
 }

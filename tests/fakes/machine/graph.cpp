@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "tests/fakes/machine/queue.h"
+#include "tests/fakes/machine/tool.h"
 
 namespace fake {
 namespace {
@@ -12,11 +13,18 @@ uint32_t next_number() {
   return ++last;
 }
 
+// cupti_callbacks.h. A copy is announced both as created and as cloned.
+void announce_node(CUpti_CallbackId id, CUgraph graph, CUgraphNode node) {
+  CUpti_GraphData data{.graph = graph, .node = node, .originalNode = node->original, .nodeType = node->type};
+  announce_resource(id, top_context(), &data);
+}
+
 void copy_nodes(CUgraph from, CUgraph to) {
   std::map<CUgraphNode, CUgraphNode> copies;
   for (CUgraphNode_st& node : from->nodes) {
     CUgraphNode copy = copies[&node] = add_node(to, node);
     copy->original = &node;
+    announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CLONED, to, copy);
     if (node.child != nullptr) copy->child = clone(node.child);
     for (CUgraphNode& dependency : copy->dependencies) dependency = copies.at(dependency);
   }
@@ -31,7 +39,10 @@ CUgraph create_graph() {
 
 CUgraphNode add_node(CUgraph graph, CUgraphNode_st node) {
   node.id = uint64_t{graph->number} << 32U | graph->nodes.size();
-  return &graph->nodes.emplace_back(std::move(node));
+  node.original = nullptr;
+  CUgraphNode added = &graph->nodes.emplace_back(std::move(node));
+  announce_node(CUPTI_CBID_RESOURCE_GRAPHNODE_CREATED, graph, added);
+  return added;
 }
 
 CUgraph clone(CUgraph graph) {

@@ -80,8 +80,10 @@ void execute(Work& work) {
   if (work.start_ns == 0) work.start_ns = resumed_ns;
   const Tallies before = gpu.tallies;
   if (!run_or_fault(work)) return;
-  work.end_ns = resumed_ns;
-  if (std::holds_alternative<Marker>(work.operation)) return;
+  // A marker is reached as soon as the work before it ends, however long the host took to act that out.
+  const bool is_marker = std::holds_alternative<Marker>(work.operation);
+  work.end_ns = is_marker ? std::max(work.enqueued_ns, gpu.busy_until_ns) : resumed_ns;
+  if (is_marker) return;
 
   const Tallies traffic = gpu.tallies - before;
   gpu.busy_until_ns = work.end_ns += duration_ns(gpu, traffic);

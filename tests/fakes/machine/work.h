@@ -17,6 +17,7 @@ struct Work {
   bool is_traced = false;
   std::vector<std::shared_ptr<Work>> after;
 
+  int64_t enqueued_ns = now_ns();
   int64_t start_ns = 0;
   int64_t end_ns = 0;
   std::shared_ptr<std::atomic<bool>> host_call_has_returned;

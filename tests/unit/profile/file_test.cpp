@@ -25,10 +25,10 @@ namespace dramlens {
 
 COMPARE_BY_FIELDS(Process, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r)
 COMPARE_BY_FIELDS(Device, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u)
-COMPARE_BY_FIELDS(Shape, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t)
+COMPARE_BY_FIELDS(Shape, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u)
 COMPARE_BY_FIELDS(NvtxPath, a, b)
-COMPARE_BY_FIELDS(Tally, a, b, c, d, e, f, g)
-COMPARE_BY_FIELDS(Launch, a, b, c, d, e, f)
+COMPARE_BY_FIELDS(Tally, a, b, c, d, e, f, g, h, i, j, k, l, m)
+COMPARE_BY_FIELDS(Launch, a, b, c, d, e, f, g, h)
 COMPARE_BY_FIELDS(Bucket, a, b, c, d, e, f, g, h, i)
 COMPARE_BY_FIELDS(Observation, a, b, c, d, e, f)
 COMPARE_BY_FIELDS(Window, a, b, c, d, e, f, g, h, i, j, k)
@@ -36,9 +36,11 @@ COMPARE_BY_FIELDS(Series, a, b, c, d, e)
 COMPARE_BY_FIELDS(Measurement, a, b, c, d)
 COMPARE_BY_FIELDS(Notice, a, b)
 COMPARE_BY_FIELDS(CodeFile, a, b, c)
-COMPARE_BY_FIELDS(Scope, a, b, c, d, e)
-COMPARE_BY_FIELDS(AllocationSpan, a, b, c, d, e, f, g)
-COMPARE_BY_FIELDS(Profile, a, b, c, d, e, f, g, h, i, j, k, l, m, n)
+COMPARE_BY_FIELDS(Scope, a, b, c, d, e, f)
+COMPARE_BY_FIELDS(AllocationSpan, a, b, c, d, e, f, g, h, i)
+COMPARE_BY_FIELDS(ModuleName, a, b, c)
+COMPARE_BY_FIELDS(Access, a, b, c, d, e, f, g)
+COMPARE_BY_FIELDS(Profile, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p)
 
 namespace {
 
@@ -60,11 +62,18 @@ TEST_F(ProfileFile, WhatAnOlderFormatLacksHasItsDefault) {
   edit(
       "PRAGMA user_version = 1; DROP TABLE code_file; DROP TABLE scope; DROP TABLE allocation; DROP TABLE checksum;"
       "ALTER TABLE shape DROP scope; ALTER TABLE shape DROP namesake;"
-      "ALTER TABLE memory_window DROP scope; ALTER TABLE launch DROP sequence");
+      "ALTER TABLE memory_window DROP scope; ALTER TABLE launch DROP sequence;"
+      "ALTER TABLE tally RENAME TO newer; "
+      "CREATE TABLE tally AS SELECT shape, nvtx, launches, untimed, total_ns, min_ns, max_ns FROM newer");
   Profile expected = full_profile();
   expected.code_files.clear();
   expected.scopes.clear();
   expected.allocations.clear();
+  expected.module_names.clear();
+  expected.accesses.clear();
+  expected.tallies[1] = {2, 1, 30, 3, 310'000, 3200, 33'000};
+  expected.launches[0].scope = 0;
+  expected.launches[0].is_in_range = false;
   expected.shapes[1].namesake = 0;
   expected.shapes[1].scope = expected.windows[0].scope = expected.launches[0].sequence = 0;
   EXPECT_TRUE(read_profile(file) == expected);

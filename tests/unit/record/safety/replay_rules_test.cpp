@@ -20,7 +20,8 @@ class ReplayRules : public testing::Test {
   const int context = 0;
   uint64_t next = 0;
   Recorder recorder{[](const std::string&) {}};
-  ProgramState program{MemoryMap(recorder)};
+  TensorMap tensors{recorder};
+  ProgramState program{MemoryMap(tensors)};
 };
 
 TEST_F(ReplayRules, MemoryThatOthersCanChangeForbidsItWhileItLasts) {

@@ -54,7 +54,7 @@ TEST_F(Recording, PastTheCapLaunchesGoIntoBucketsAndNoneIsLost) {
   const Id shape = add_shape();
   recorder.measure(recorder.band(shape, Method::live, 0), Role::live, 0, {dram_counters, std::array{70.0, 30.0}});
   for (uint64_t i = 0; i < launches; ++i) {
-    recorder.count_launch(shape, 0);
+    recorder.count_launch({shape, 0});
     recorder.time_launch({shape, 0, 1, static_cast<int64_t>(i) * period_ns, i % 2 == 0 ? 300 : 100});
   }
   const Profile profile = changes();
@@ -88,7 +88,7 @@ TEST_F(Recording, PastTheCapOnTalliesLaunchesLoseOnlyTheirRange) {
   static_assert(kernels * paths > Recorder::max_tallies);
   for (Id kernel = 0; kernel < kernels; ++kernel) {
     const Id shape = add_shape();
-    for (Id path = 1; path <= paths; ++path) recorder.count_launch(shape, path);
+    for (Id path = 1; path <= paths; ++path) recorder.count_launch({shape, path});
   }
   const Profile profile = changes();
   EXPECT_LE(profile.tallies.size(), Recorder::max_tallies + kernels);
@@ -104,7 +104,7 @@ TEST_F(Recording, ThreadsThatLaunchAtOnceLoseNoLaunch) {
     for (std::jthread& thread : threads) {
       thread = std::jthread([this] {
         for (uint64_t i = 0; i < each; ++i)
-          recorder.count_launch(shapes.find({i % 50}, [] { return Shape(); }).shape, 0);
+          recorder.count_launch({shapes.find({i % 50}, [] { return Shape(); }).shape, 0});
       });
     }
   }

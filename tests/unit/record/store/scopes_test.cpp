@@ -28,14 +28,15 @@ TEST_F(Recording, AnOldRangeStaysOpenBesideAnyNumberOfOthers) {
 
 TEST_F(Recording, AllocationsHaveABirthAndADeathUpToTheCap) {
   recorder.add_shape({});
-  MemoryMap memory(recorder);
-  for (uint64_t i = 1; i <= Recorder::max_allocations + 5; ++i) memory.add({.range = {i * 4096, 100}});
+  TensorMap tensors(recorder);
+  MemoryMap memory(tensors);
+  for (uint64_t i = 1; i <= TensorMap::first_allocations + 5; ++i) memory.add({.range = {i * 4096, 100}});
   memory.remove({4096, 1});
-  memory.remove({(Recorder::max_allocations + 1) * 4096, 1});
+  memory.remove({(TensorMap::first_allocations + 1) * 4096, 1});
   const std::vector<AllocationSpan> spans = changes().allocations;
-  ASSERT_EQ(spans.size(), Recorder::max_allocations);
+  ASSERT_EQ(spans.size(), TensorMap::first_allocations);
   EXPECT_EQ(std::ranges::count_if(spans, [](const auto& span) { return !span.death_ns; }),
-            Recorder::max_allocations - 1);
+            TensorMap::first_allocations - 1);
   EXPECT_GE(spans[0].death_ns, spans[0].birth_ns);
 }
 

@@ -99,7 +99,8 @@ class MemoryMapHistory : public Seeded {
   }
 
   Recorder m_recorder{[](const std::string&) {}};
-  MemoryMap m_map{m_recorder};
+  TensorMap m_tensors{m_recorder};
+  MemoryMap m_map{m_tensors};
   std::vector<Allocation> m_model;
   const std::array<const void*, 3> m_contexts{nullptr, &m_map, &m_model};
 };

@@ -97,8 +97,8 @@ class SimulatedProgram {
       Launching work(*this, kernel);
       const LaunchScheduler::Ticket ticket = scheduler.before(work);
       if (!kernel.is_refused) {
-        if (work.shape != 0) m_recorder.count_launch(work.shape, 0);
-        for (const SimulatedKernel& node : kernel.nodes) m_recorder.count_launch(shape_of(node, work.shape), 0);
+        if (work.shape != 0) m_recorder.count_launch({work.shape, 0});
+        for (const SimulatedKernel& node : kernel.nodes) m_recorder.count_launch({shape_of(node, work.shape), 0});
         gpu.enqueue(kernel.stream, kernel.code, kernel.can_end, work.window);
       }
       if (ticket.needs_after || kernel.is_refused) scheduler.after(ticket, work, !kernel.is_refused);

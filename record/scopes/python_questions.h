@@ -1,0 +1,17 @@
+// Asks Python about one of its objects. That takes the GIL, whose holder may be waiting for the asker. So another
+// thread takes it, and the asker waits for a bounded time.
+#pragma once
+
+#include <optional>
+#include <string>
+
+namespace dramlens::record {
+
+// Before the first question. It takes the loader's lock, and throws the Problem "scopes" if Python lacks a function.
+void prepare_python_questions();
+
+// What torch_names.py says of an object that the calling thread's frames keep alive. That thread must not hold the GIL.
+// Nothing if no answer came in time. Throws the Problem "scopes" if the script fails.
+std::optional<std::string> ask_python_about(const void* object);
+
+}  // namespace dramlens::record

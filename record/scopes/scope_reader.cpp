@@ -1,0 +1,175 @@
+#include "record/scopes/scope_reader.h"
+
+#include <bit>
+
+#include "base/per_thread.h"
+#include "base/problem.h"
+#include "profile/code_file.h"
+#include "record/scopes/python_questions.h"
+#include "record/store/hash.h"
+
+namespace dramlens::record {
+
+struct ScopeReader::Known {
+  Id scope = 0;
+  // Among the thread's frames: the outermost module's, until it has its name, and an optimizer's `step`.
+  std::optional<size_t> unnamed_root;
+  std::optional<size_t> optimizer;
+};
+
+struct ScopeReader::Thread {
+  uint64_t reader = 0;
+  OpenOperators open;
+  std::vector<PythonFrame> frames;
+  std::unordered_map<uint64_t, Known> known;  // by a hash of the frames and operators
+  uint64_t optimizer_calls = 0;
+};
+
+namespace {
+
+std::atomic<ScopeReader*> started_reader = nullptr;
+std::atomic<ScopeReader*> listening_reader = nullptr;  // the latest that was started
+
+}  // namespace
+
+ScopeReader::Thread& ScopeReader::this_thread() const {
+  Thread& thread = per_thread<Thread>();
+  if (thread.reader != native.serial()) thread = {native.serial()};
+  return thread;
+}
+
+void ScopeReader::start() {
+  try {
+    const std::optional<PythonStack> python = PythonStack::find();
+    if (python) prepare_python_questions();
+    m_python = python;
+  } catch (const Problem& problem) {
+    m_recorder.notice(problem.id, problem.what());
+  }
+  m_is_on = true;
+  started_reader = listening_reader = this;
+  look_for_torch();
+}
+
+void ScopeReader::look_for_torch() {
+  static constexpr TorchListener listener{
+      [](const TorchCall& call) { listening_reader.load()->begin_operator(call); },
+      [](const void* record) { listening_reader.load()->this_thread().open.end(record); },
+      [](AddressRange range) {
+        ScopeReader& reader = *listening_reader;
+        reader.m_tensors.taken_from_pool(range, reader.here());
+      }};
+  try {
+    if (m_is_on) listen_to_torch(listener);
+  } catch (const Problem& problem) {
+    m_recorder.notice(problem.id, problem.what());
+  }
+}
+
+void ScopeReader::stop() {
+  stop_listening_to_torch();
+  if (ScopeReader* reader = started_reader.exchange(nullptr)) reader->m_is_on = false;
+}
+
+void ScopeReader::begin_operator(const TorchCall& call) {
+  OpenOperators& open = this_thread().open;
+  OpenOperator* begun = open.begin(call, m_python ? m_python->top() : nullptr);
+  if (begun == nullptr || call.sequence < 0) return;
+  if (call.is_backward) return open.set_origin(m_origins.find(call));
+  // What an operator calls by itself is its own work.
+  const std::span<const OpenOperator> operators = open.operators();
+  const OpenOperator* outer = operators.size() > 1 ? &operators[operators.size() - 2] : nullptr;
+  const bool is_inner = outer != nullptr && outer->origin.scope != 0 && outer->python_frame == begun->python_frame;
+  begun->origin = is_inner ? outer->origin : ForwardOrigin{here(), nvtx_origin()};
+  m_origins.set(call, begun->origin);
+}
+
+const NvtxOrigin& ScopeReader::forward_ranges() const {
+  static const auto& none = *new NvtxOrigin();
+  const OpenOperator* node = m_is_on ? this_thread().open.node() : nullptr;
+  return node != nullptr ? node->origin.nvtx : none;
+}
+
+// torch.nn.Module's __call__ has this name, and keeps `self` in a plain local.
+const void* ScopeReader::module_called_in(const PythonFrame& frame) const {
+  return m_python->short_name(frame) == "_wrapped_call_impl" ? m_python->first_argument(frame) : nullptr;
+}
+
+Id ScopeReader::here() {
+  if (!m_is_on) return 0;
+  Thread& thread = this_thread();
+  const OpenOperator* node = thread.open.node();
+  const std::span<const OpenOperator> operators = thread.open.operators();
+  if (m_python) m_python->walk(node != nullptr ? node->python_frame : nullptr, thread.frames);
+  const Id base = node != nullptr ? node->origin.scope : thread.frames.empty() ? native.here() : 0;
+  if (node == nullptr && operators.empty() && thread.frames.empty()) return base;
+
+  Hash hash = Hash().add(base).add(node != nullptr ? node->name : std::string_view());
+  for (const PythonFrame& frame : thread.frames) {
+    hash.add(m_python->fingerprint(frame));
+    if (const void* module = module_called_in(frame)) {
+      hash.add(reinterpret_cast<uint64_t>(module))
+          .add(reinterpret_cast<uint64_t>(PythonStack::class_name(module).data()));
+    }
+  }
+  for (const OpenOperator& each : operators) hash.add(each.name);
+  if (thread.known.size() > Recorder::max_scopes) thread.known.clear();
+  auto known = thread.known.find(hash.value);
+  const bool is_new = known == thread.known.end();
+  if (is_new) known = thread.known.emplace(hash.value, intern(thread, base)).first;
+  ask_for_names(thread, known->second, is_new);
+  return known->second.scope;
+}
+
+ScopeReader::Known ScopeReader::intern(const Thread& thread, Id base) {
+  Known known{base};
+  bool is_full = false;
+  const auto enter = [&](Scope inner) {
+    inner.parent = known.scope;
+    known.scope = is_full ? 0 : m_recorder.scope(inner);
+    is_full = known.scope == 0;
+  };
+  if (const OpenOperator* node = thread.open.node()) enter({.kind = ScopeKind::backward, .name = node->name});
+  bool is_in_optimizer = false;
+  for (size_t index = thread.frames.size(); index-- > 0;) {
+    const PythonFrame& frame = thread.frames[index];
+    const PythonPlace place = m_python->place(frame);
+    enter({.kind = ScopeKind::python_frame,
+           .file = python_file(place.file),
+           .offset = static_cast<uint64_t>(place.line),
+           .name = place.function});
+    if (const void* module = module_called_in(frame)) {
+      enter({.kind = ScopeKind::module,
+             .offset = reinterpret_cast<uint64_t>(module),
+             .name = std::string(PythonStack::class_name(module))});
+      if (!known.unnamed_root) known.unnamed_root = index;
+    }
+    is_in_optimizer |= place.file.ends_with("/torch/optim/optimizer.py");
+    if (is_in_optimizer && !known.optimizer && m_python->short_name(frame) == "step") known.optimizer = index;
+  }
+  const OpenOperator* previous = nullptr;
+  for (const OpenOperator& each : thread.open.operators()) {
+    if (previous == nullptr || previous->name != each.name) enter({.kind = ScopeKind::operation, .name = each.name});
+    previous = &each;
+  }
+  return known;
+}
+
+void ScopeReader::ask_for_names(Thread& thread, Known& known, bool is_new) {
+  if ((!known.unnamed_root && !known.optimizer) || m_python->holds_gil()) return;
+  const auto self_in = [&](size_t index) { return m_python->first_argument(thread.frames.at(index)); };
+  if (known.unnamed_root && m_names.learn_module(self_in(*known.unnamed_root))) known.unnamed_root.reset();
+  // Optimizers make their state bit by bit during the first step.
+  if (known.optimizer && (std::has_single_bit(++thread.optimizer_calls) || is_new)) {
+    if (const void* optimizer = self_in(*known.optimizer)) m_names.learn_optimizer(optimizer);
+  }
+}
+
+Id ScopeReader::python_file(const std::string& path) {
+  const std::lock_guard lock(m_files_mutex);
+  const auto [entry, is_new] = m_python_files.try_emplace(path);
+  if (is_new) entry->second = m_recorder.code_file({.path = path, .identity = code_file_identity({}, path)});
+  return entry->second;
+}
+
+}  // namespace dramlens::record

@@ -1,0 +1,52 @@
+// Where the calling thread is in the program's own terms: frames, modules and operators. Any thread may call.
+#pragma once
+
+#include "record/scopes/forward_origins.h"
+#include "record/scopes/native_scopes.h"
+#include "record/scopes/python_stack.h"
+#include "record/scopes/torch_names.h"
+
+namespace dramlens::record {
+
+class ScopeReader {
+ public:
+  ScopeReader(Recorder& recorder, TensorMap& tensors)
+      : native(recorder), m_recorder(recorder), m_tensors(tensors), m_names(recorder, tensors) {}
+
+  NativeScopes native;
+
+  // Finds Python and PyTorch. This object must then outlast stop() and any listener that is running.
+  void start();
+  // PyTorch may have been loaded since.
+  void look_for_torch();
+  // For all readers, and in a forked child too.
+  static void stop();
+  bool is_on() const { return m_is_on; }
+
+  // 0 if nothing is known. It may wait for Python and take the loader's locks, so never call it inside the gate.
+  Id here();
+  // Of the backward work that the calling thread is in; else an empty one.
+  const NvtxOrigin& forward_ranges() const;
+
+ private:
+  struct Thread;
+  struct Known;
+
+  Thread& this_thread() const;
+  void begin_operator(const TorchCall& call);
+  Known intern(const Thread& thread, Id base);
+  void ask_for_names(Thread& thread, Known& known, bool is_new);
+  const void* module_called_in(const PythonFrame& frame) const;
+  Id python_file(const std::string& path);
+
+  Recorder& m_recorder;
+  TensorMap& m_tensors;
+  TorchNames m_names;
+  ForwardOrigins m_origins;
+  std::optional<PythonStack> m_python;
+  std::atomic<bool> m_is_on = false;
+  std::mutex m_files_mutex;
+  std::unordered_map<std::string, Id> m_python_files;
+};
+
+}  // namespace dramlens::record
