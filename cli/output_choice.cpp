@@ -39,10 +39,10 @@ void OutputChoice::add_options(CLI::App& command, std::vector<std::string> forma
       ->type_name("FILE");
 }
 
-std::string OutputChoice::format() const {
+std::string OutputChoice::format_or(const std::string& fallback) const {
   if (!m_format.empty()) return m_format;
   const auto suggested = std::ranges::find(m_formats, format_of_extension(m_file));
-  return suggested != m_formats.end() ? *suggested : m_formats.front();
+  return suggested != m_formats.end() ? *suggested : fallback;
 }
 
 report::TextStyle OutputChoice::style() const {

@@ -22,7 +22,8 @@ class OutputChoice {
   void add_options(CLI::App& command, std::vector<std::string> formats, const std::string& default_file);
 
   // --format, else what the extension of -o suggests, else the default.
-  [[nodiscard]] std::string format() const;
+  [[nodiscard]] std::string format() const { return format_or(m_formats.front()); }
+  [[nodiscard]] std::string format_or(const std::string& fallback) const;
 
   [[nodiscard]] std::string file_or(const std::string& fallback) const { return m_file.empty() ? fallback : m_file; }
 

@@ -12,9 +12,12 @@
 #include "config/output/output_folder.h"
 #include "report/analysis/analyze.h"
 #include "report/budget/budget.h"
+#include "report/program/ranked_table.h"
 #include "report/render/output_file.h"
 #include "report/render/publish.h"
 #include "report/render/render.h"
+#include "report/render/text_parts.h"
+#include "report/short_names.h"
 
 namespace dramlens::cli {
 namespace {
@@ -26,6 +29,8 @@ struct ReportRequest {
   OutputChoice output;
   std::string kernel_name;
   std::string budget;
+  std::string view;
+  std::string source = "on";
   bool quiet = false;
 };
 
@@ -47,6 +52,7 @@ report::Report analyze(const ReportRequest& request, const std::string& output) 
   refuse_to_overwrite(output, {request.budget});
   report::AnalysisOptions options;
   options.keep_events = request.output.format() == "trace";
+  options.with_sources = request.source == "on";
   if (!request.budget.empty()) options.expectations = report::expectations_of(report::read_budget(request.budget));
   if (!request.kernel_name.empty()) {
     options.keep_kernel = [filter = config::NameFilter(request.kernel_name)](const auto& name) {
@@ -70,7 +76,31 @@ fs::path default_page(const ReportRequest& request) {
   return fs::is_directory(first) ? first / ("report" + ending) : first.parent_path() / (first.stem().string() + ending);
 }
 
+// Text, unless CSV was asked for.
+void write_view(const ReportRequest& request) {
+  const std::string file = request.output.file_or("-");
+  const std::string format = request.output.format_or("text");
+  if (format != "text" && format != "csv") {
+    throw std::runtime_error("--by makes a table, as text or csv. The other formats have all views at once.");
+  }
+  const report::Report report = analyze(request, file);
+  const bool is_by_kernel = request.view == "kernel";
+  if (!is_by_kernel && report::ranked_rows(report, request.view, false).empty()) {
+    throw std::runtime_error(
+        fmt::format("--by {}: {}.", request.view, report::why_view_is_empty(report, request.view)));
+  }
+  report::write_output(file, [&](std::ostream& out) {
+    if (format == "csv")
+      return is_by_kernel ? report::render_csv(report, out) : report::render_ranked_csv(report, request.view, out);
+    const report::TextStyle style = request.output.style();
+    out << (is_by_kernel
+                ? report::totals_table("kernel", report.kernels, report::entry_labels(report.kernels), SIZE_MAX, style)
+                : report::ranked_text(report, request.view, SIZE_MAX, style));
+  });
+}
+
 void write_report(const ReportRequest& request) {
+  if (!request.view.empty()) return write_view(request);
   const std::string format = request.output.format();
   const std::string file = request.output.file_or(format == "html" ? default_page(request).string() : "-");
   const report::Report report = analyze(request, file);
@@ -93,6 +123,10 @@ void add_report_command(CLI::App& app) {
       ->type_name("DIR");
   request->output.add_options(*report, {"html", "text", "json", "csv", "trace"},
                               "DIR/report.html for html and standard output for the others");
+  report->add_option("--by", request->view, "Print one ranked table, as text or csv")
+      ->check(CLI::IsMember(std::vector<std::string>(report::view_names.begin(), report::view_names.end())));
+  report->add_option("--source", request->source, "With off, keep the text of source lines out of the report")
+      ->check(CLI::IsMember({"on", "off"}));
   report->add_option("-k,--kernel-name", request->kernel_name, "Report on these kernels alone")
       ->type_name("[regex:]NAME");
   report->add_option("--budget", request->budget, "Start the ledgers from this budget's expected bytes")

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <set>
 #include <string>
@@ -260,6 +261,7 @@ struct LaunchEvent {
   uint32_t stream = 0;
   int64_t start_ns = 0;  // from the start of the earliest process
   int64_t duration_ns = 0;
+  std::optional<uint32_t> place;  // index into ProgramReport::places
 };
 
 // An entry that the verdict names.
@@ -267,6 +269,8 @@ struct Mention {
   std::string text;   // as it stands between backquotes
   size_t kernel = 0;  // index into Report::kernels
 };
+
+struct ProgramReport;
 
 struct Report {
   bool complete = true;
@@ -293,6 +297,7 @@ struct Report {
   std::optional<double> read_outside_timeline;  // the rest of the totals
   std::optional<double> written_outside_timeline;
   std::vector<LaunchEvent> events;
+  std::shared_ptr<const ProgramReport> program;  // null if the profiles have no scopes
 
   Figure total_dram() const { return both_ways(total_read, total_write, total_unsplit); }
   // As far as they are known.

@@ -6,6 +6,7 @@
 #include <deque>
 #include <numeric>
 #include <set>
+#include <utility>
 
 #include "profile/profile_file.h"
 #include "report/analysis/bounds.h"
@@ -20,6 +21,8 @@
 #include "report/analysis/variants.h"
 #include "report/analysis/verdict.h"
 #include "report/findings/findings.h"
+#include "report/program/program_builder.h"
+#include "report/program/step_words.h"
 #include "report/symbols/call_sites.h"
 
 namespace dramlens::report {
@@ -56,7 +59,7 @@ class ReportBuilder {
  public:
   explicit ReportBuilder(const AnalysisOptions& options) : m_options(options) {}
 
-  void add(const Profile& profile);
+  void add(Profile& profile, const std::vector<NativeFrame>& native_frames);
   void add_unreadable(const std::string& cause);
   void add_notice(const Notice& notice);
   bool empty() const { return m_report.processes.empty(); }
@@ -66,12 +69,16 @@ class ReportBuilder {
   struct Entry {
     Evidence evidence;
     std::vector<RankShare> ranks;
+    size_t family = 0;  // numbered as they came
+    size_t place = 0;   // in the report's kernels, followed by its transfers
   };
 
   bool prepare(Evidence& evidence) const;
-  size_t add_variant(Evidence evidence, const KernelReport& figures);
+  size_t add_variant(Evidence evidence, const KernelReport& figures, ProgramBuilder::Process& program);
   std::vector<size_t> place_entries();
+  void sort_transfers();
   void collect_findings();
+  void add_program();
 
   const AnalysisOptions& m_options;
   Report m_report;
@@ -79,6 +86,7 @@ class ReportBuilder {
   std::map<FamilyKey, std::vector<size_t>> m_families;
   std::set<std::string> m_notice_texts;
   RunTimeline m_timeline;
+  ProgramBuilder m_program;
 };
 
 // False if the options leave it out.
@@ -92,16 +100,18 @@ bool ReportBuilder::prepare(Evidence& evidence) const {
   return true;
 }
 
-size_t ReportBuilder::add_variant(Evidence evidence, const KernelReport& figures) {
+size_t ReportBuilder::add_variant(Evidence evidence, const KernelReport& figures, ProgramBuilder::Process& program) {
   const Shape& shape = evidence.shape;
   const size_t gpu_model = find_or_add_model(m_report.gpu_models, evidence.device);
   std::vector<size_t>& family = m_families[family_key(evidence, gpu_model)];
+  const size_t family_number = family.empty() ? m_families.size() - 1 : m_entries[family.front()].family;
+  program.note_variant(evidence, figures, family_number);
   const auto alike = std::ranges::find_if(
       family, [&](size_t index) { return is_transfer(shape.kind) || m_entries[index].evidence.is_like(evidence); });
   const size_t index = alike != family.end() ? *alike : family.emplace_back(m_entries.size());
   const bool is_studied = evidence.study.has_value();
   if (index == m_entries.size()) {
-    m_entries.push_back({std::move(evidence), {}});
+    m_entries.push_back({std::move(evidence), {}, family_number});
   } else {
     m_entries[index].evidence.add(std::move(evidence));
   }
@@ -121,7 +131,8 @@ size_t ReportBuilder::add_variant(Evidence evidence, const KernelReport& figures
   return index;
 }
 
-void ReportBuilder::add(const Profile& profile) {
+void ReportBuilder::add(Profile& profile, const std::vector<NativeFrame>& native_frames) {
+  ProgramBuilder::Process program(m_program, profile, native_frames);
   m_report.processes.push_back({profile.process, profile.devices});
   for (const Notice& notice : profile.notices) add_notice(notice);
   for (const Device& device : profile.devices) find_or_add_model(m_report.gpu_models, device);
@@ -144,15 +155,16 @@ void ReportBuilder::add(const Profile& profile) {
         bytes[shape.id].read += figures.total_read.value.value_or(0) / static_cast<double>(launches);
         bytes[shape.id].written += figures.total_write.value.value_or(0) / static_cast<double>(launches);
       }
-      entry_of_shape[shape.id] = add_variant(std::move(variant), figures);
+      entry_of_shape[shape.id] = add_variant(std::move(variant), figures, program);
     }
   }
+  program.finish();
   m_timeline.add(profile, bytes, !m_options.keep_kernel);
   for (const Launch& launch : profile.launches) {
     if (!m_options.keep_events || entry_of_shape[launch.shape] == no_entry) continue;
     m_report.events.push_back({static_cast<uint32_t>(entry_of_shape[launch.shape]),
                                static_cast<uint32_t>(m_report.processes.size() - 1), launch.stream, launch.start_ns,
-                               launch.duration_ns});
+                               launch.duration_ns, program.place_of(launch)});
   }
 }
 
@@ -205,9 +217,25 @@ std::vector<size_t> ReportBuilder::place_entries() {
   for (const size_t index : order) {
     const bool is_kernel = !is_transfer(explained[index].kind);
     if (is_kernel) places[index] = m_report.kernels.size();
+    m_entries[index].place = (is_kernel ? m_report.kernels : m_report.transfers).size();
     (is_kernel ? m_report.kernels : m_report.transfers).push_back(std::move(explained[index]));
   }
   return places;
+}
+
+// By their own bytes, now that others' write-backs have been set apart.
+void ReportBuilder::sort_transfers() {
+  std::vector<KernelReport> unsorted = std::exchange(m_report.transfers, {});
+  std::vector<Entry*> entries(unsorted.size());
+  for (Entry& entry : m_entries) {
+    if (is_transfer(entry.evidence.shape.kind)) entries[entry.place] = &entry;
+  }
+  std::ranges::stable_sort(entries, std::greater(),
+                           [&](const Entry* entry) { return unsorted[entry->place].total_bytes(); });
+  for (Entry* entry : entries) {
+    m_report.transfers.push_back(std::move(unsorted[entry->place]));
+    entry->place = m_report.kernels.size() + m_report.transfers.size() - 1;
+  }
 }
 
 void ReportBuilder::collect_findings() {
@@ -219,6 +247,18 @@ void ReportBuilder::collect_findings() {
     }
   }
   rank_findings(m_report.findings);
+}
+
+void ReportBuilder::add_program() {
+  std::vector<Family> families(m_families.size());
+  for (const Entry& entry : m_entries) families[entry.family].push_back(entry.place);
+  const bool hides_sources = std::ranges::any_of(m_report.processes, [](const ProcessReport& each) {
+    return each.process.settings.find("--source off") != std::string::npos;
+  });
+  m_report.program = m_program.finish(families, m_report, m_options.with_sources && !hides_sources);
+  if (!m_report.program) return;
+  const std::vector<std::string> step = tell_step(*m_report.program);
+  m_report.verdict.insert(m_report.verdict.begin(), step.begin(), step.end());
 }
 
 Report ReportBuilder::finish() {
@@ -237,10 +277,12 @@ Report ReportBuilder::finish() {
   describe_models(m_report);
   m_report.background_bytes_per_second.missing = "no idle stretch was counted";
   add_run_totals(m_report);
+  sort_transfers();
   reconcile_timeline(m_report);
   check_completeness(m_report);
   collect_findings();
   m_report.verdict = verdict_on(m_report, m_report.mentions);
+  add_program();
   return std::move(m_report);
 }
 
@@ -256,8 +298,7 @@ Report analyze_files(const std::vector<std::filesystem::path>& files, const Anal
   for (const std::filesystem::path& file : distinct.files) {
     try {
       Profile profile = profiles.next();
-      call_sites.name(profile, file);
-      builder.add(profile);
+      builder.add(profile, call_sites.name(profile, file));
     } catch (const ProfileError& error) {
       if (first_failure.empty()) first_failure = error.what();
       builder.add_unreadable(error.what());
@@ -270,7 +311,7 @@ Report analyze_files(const std::vector<std::filesystem::path>& files, const Anal
 
 Report analyze_profiles(const std::vector<Profile>& profiles, const AnalysisOptions& options) {
   ReportBuilder builder(options);
-  for (const Profile& profile : profiles) builder.add(profile);
+  for (Profile profile : profiles) builder.add(profile, {});
   return builder.finish();
 }
 

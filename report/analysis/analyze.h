@@ -24,6 +24,7 @@ struct AnalysisOptions {
   std::function<bool(const std::string& demangled_name)> keep_kernel;  // empty keeps all
   Expectations expectations;                                           // may be empty
   bool keep_events = false;                                            // fills Report::events
+  bool with_sources = true;                                            // unless the run itself was given --source off
 };
 
 // Reads the files one at a time. One that cannot be read becomes a notice; if none can, throws ProfileError.

@@ -90,7 +90,6 @@ void set_write_backs_apart(Report& report, const std::set<const KernelReport*>& 
     transfer.total_write_by_others = by_others;
     report.total_write_by_others = report.total_write_by_others.value_or(0) + by_others;
   }
-  std::ranges::stable_sort(report.transfers, std::greater(), &KernelReport::total_bytes);
 }
 
 }  // namespace

@@ -4,25 +4,12 @@
 #include <cmath>
 #include <set>
 
-#include "base/terminal_text.h"
+#include "report/render/csv_cells.h"
 #include "report/render/render.h"
 #include "report/short_names.h"
 
 namespace dramlens::report {
 namespace {
-
-std::string text_cell(std::string_view raw) {
-  std::string text = terminal_safe(raw);
-  // Spreadsheets run a cell that starts like a formula, quoted or not.
-  const size_t first = text.find_first_not_of(' ');
-  if (first != std::string::npos && std::string_view("=+-@").find(text[first]) != std::string_view::npos) {
-    text.insert(text.begin(), '\'');
-  }
-  if (text.find_first_of(",;\"") == std::string::npos) return text;
-  std::string quoted = "\"";
-  for (const char c : text) quoted.append(c == '"' ? 2 : 1, c);
-  return quoted + '"';
-}
 
 std::string number_cell(const std::optional<double>& value) {
   return value && std::isfinite(*value) ? fmt::format("{}", *value) : "";

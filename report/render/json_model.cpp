@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "report/program/program_json.h"
+
 namespace dramlens::report {
 namespace {
 
@@ -324,6 +326,7 @@ Json run_json(const Report& report) {
   json["timeline"] = array_of(report.timeline, point_json);
   put_known(json, "read_outside_timeline", report.read_outside_timeline);
   put_known(json, "written_outside_timeline", report.written_outside_timeline);
+  put_program(json, report);
   return json;
 }
 

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "base/units.h"
+#include "report/program/ranked_table.h"
 #include "report/render/glossary.h"
 #include "report/render/render.h"
 #include "report/render/text_parts.h"
@@ -29,6 +30,7 @@ class TextReport {
   void write(size_t most_kernels) {
     write_opening();
     write_run_findings();
+    write_program();
     if (!m_report.clients.empty()) {
       heading("DRAM bytes of the run, by client");
       write_clients(m_report.clients);
@@ -55,6 +57,15 @@ class TextReport {
   void heading(const std::string& title) { m_out << '\n' << m_style.paint(title, Ink::bold) << '\n'; }
   void paragraph(const std::string& text, const std::string& lead = "  ") { m_out << wrap(text, lead, m_style.width); }
   void print(const TextTable& table) { m_out << table.render(2, m_style); }
+
+  void write_program() {
+    constexpr size_t most_rows = 10;
+    for (const char* view : {"line", "module", "operator", "tensor"}) {
+      if (ranked_rows(m_report, view, true).size() < 2) continue;
+      heading(fmt::format("DRAM bytes of the run, by {}", view));
+      m_out << ranked_text(m_report, view, most_rows, m_style);
+    }
+  }
 
   void write_opening() {
     m_out << m_style.paint("dramlens report", Ink::bold) << '\n';

@@ -4,6 +4,7 @@
 #include <map>
 #include <numeric>
 
+#include "report/program/program.h"
 #include "report/render/json_model.h"
 #include "report/render/render.h"
 #include "report/short_names.h"
@@ -87,6 +88,18 @@ std::vector<size_t> write_tracks(const Report& report, TraceWriter& trace) {
   return tracks;
 }
 
+void put_scope(Json& args, const ProgramReport& program, uint32_t index) {
+  const Place& place = program.places.at(index);
+  if (place.function) {
+    const Frame& frame = program.frames[*place.function];
+    args["function"] = frame.name;
+    if (frame.line != 0) args["line"] = frame.file_and_line();
+  }
+  if (place.module) args["module"] = program.frames[*place.module].name;
+  if (place.operation) args["operator"] = program.frames[*place.operation].name;
+  if (place.phase != Phase::none) args["phase"] = to_string(place.phase);
+}
+
 void write_launches(const Report& report, TraceWriter& trace) {
   const std::vector<std::string> names = short_names(report.kernels);
   const std::vector<size_t> tracks = write_tracks(report, trace);
@@ -101,6 +114,7 @@ void write_launches(const Report& report, TraceWriter& trace) {
     Json& args = fields["args"];
     args["report_entry"] = event.kernel;
     args["grid x block"] = launch_label(kernel);
+    if (event.place && report.program) put_scope(args, *report.program, *event.place);
     const bool live = kernel.live.dram_read.value.has_value();
     const Traffic& traffic = live ? kernel.live : kernel.cold;
     const std::string source = live ? "live" : "cold";

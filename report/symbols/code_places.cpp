@@ -1,8 +1,12 @@
 #include "report/symbols/code_places.h"
 
+#include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
+#include <cstring>
 #include <filesystem>
 #include <memory>
 
@@ -22,6 +26,13 @@ bool is_recorded_build(Dwfl_Module* module, const CodeFile& file) {
   return code_file_identity({build_id, length}, file.path) == file.identity;
 }
 
+bool is_of_library(std::string_view symbol) {
+  if (!symbol.starts_with("_Z")) return false;
+  symbol.remove_prefix(std::min(symbol.find_first_not_of("_ZNKL"), symbol.size()));
+  return std::ranges::any_of(std::array{"St", "6thrust", "3cub", "4cuda", "2at", "3c10", "5torch"},
+                             [symbol](const char* scope) { return symbol.starts_with(scope); });
+}
+
 // One pass over the symbols for all addresses: dwfl_module_addrname makes one for each, and a framework has a million.
 void name_functions(Dwfl_Module* module, CodePlaces& places) {
   for (int index = 1, count = dwfl_module_getsymtab(module); index < count; ++index) {
@@ -31,15 +42,57 @@ void name_functions(Dwfl_Module* module, CodePlaces& places) {
     if (name == nullptr || GELF_ST_TYPE(symbol.st_info) != STT_FUNC) continue;
     for (auto at = places.lower_bound(start); at != places.end() && at->first - start < symbol.st_size; ++at) {
       at->second.function = host_function_name(name);
+      at->second.is_of_library = is_of_library(name);
     }
   }
 }
 
-std::string line_at(Dwfl_Module* module, uint64_t address) {
+Dwarf_Word number_in(Dwarf_Die& entry, unsigned name) {
+  Dwarf_Attribute attribute{};
+  Dwarf_Word value = 0;
+  dwarf_formudata(dwarf_attr(&entry, name, &attribute), &value);
+  return value;
+}
+
+using Scopes = std::unique_ptr<Dwarf_Die, decltype(&std::free)>;
+
+// The inlined calls around an address, innermost first.
+std::vector<Dwarf_Die> inlined_at(Dwarf_Die* unit, Dwarf_Addr address) {
+  Dwarf_Die* found = nullptr;
+  if (dwarf_getscopes(unit, address, &found) <= 0) return {};
+  const Scopes lexical(found, std::free);
+  // Those go on where an inlined function was defined, and these where it was called.
+  const int count = dwarf_getscopes_die(lexical.get(), &found);
+  if (count <= 0) return {};
+  const Scopes physical(found, std::free);
+  std::vector<Dwarf_Die> calls;
+  std::copy_if(found, found + count, std::back_inserter(calls),
+               [](Dwarf_Die entry) { return dwarf_tag(&entry) == DW_TAG_inlined_subroutine; });
+  return calls;
+}
+
+std::vector<SourcePlace> sources_at(Dwfl_Module* module, uint64_t address, const std::string& function) {
   Dwfl_Line* row = dwfl_module_getsrc(module, address);
   int line = 0;
   const char* source = row != nullptr ? dwfl_lineinfo(row, nullptr, &line, nullptr, nullptr, nullptr) : nullptr;
-  return source != nullptr ? fmt::format("{}:{}", std::filesystem::path(source).filename().string(), line) : "";
+  if (source == nullptr) return {};
+  const char* folder = dwfl_line_comp_dir(row);
+  const auto whole_path = [folder](const char* file) {
+    return (std::filesystem::path(folder != nullptr ? folder : "") / file).lexically_normal().string();
+  };
+  std::vector<SourcePlace> sources{{function, whole_path(source), line}};
+  Dwarf_Addr bias = 0;
+  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
+  Dwarf_Files* files = nullptr;
+  if (unit == nullptr || dwarf_getsrcfiles(unit, &files, nullptr) != 0) return sources;
+  for (Dwarf_Die& call : inlined_at(unit, address - bias)) {
+    const char* name = dwarf_diename(&call);
+    const char* file = dwarf_filesrc(files, number_in(call, DW_AT_call_file), nullptr, nullptr);
+    if (name == nullptr || file == nullptr) continue;
+    sources.back().function = std::string(name, std::strcspn(name, "<"));
+    sources.push_back({function, whole_path(file), static_cast<int>(number_in(call, DW_AT_call_line))});
+  }
+  return sources;
 }
 
 }  // namespace
@@ -62,8 +115,9 @@ CodePlaces read_code_places(const CodeFile& file, const std::set<uint64_t>& addr
   dwfl_report_end(session.get(), nullptr, nullptr);
   if (!is_recorded_build(module, file)) return {};
   CodePlaces places;
-  for (const uint64_t address : addresses) places[address].line = line_at(module, address);
+  for (const uint64_t address : addresses) places.try_emplace(address);
   name_functions(module, places);
+  for (auto& [address, place] : places) place.sources = sources_at(module, address, place.function);
   return places;
 }
 

@@ -9,10 +9,17 @@
 
 namespace dramlens::report {
 
+struct SourcePlace {
+  std::string function;
+  std::string file;
+  int line = 0;
+};
+
 // Each is empty if the file does not tell.
 struct CodePlace {
   std::string function;
-  std::string line;  // "solver.cu:12"
+  bool is_of_library = false;        // in the namespace of Thrust, CUB, the standard library or PyTorch
+  std::vector<SourcePlace> sources;  // innermost first: the inlined functions, and then `function`
 };
 
 using CodePlaces = std::map<uint64_t, CodePlace>;

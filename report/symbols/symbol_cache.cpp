@@ -7,7 +7,8 @@
 
 namespace dramlens::report {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodePlace, function, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SourcePlace, function, file, line)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CodePlace, function, is_of_library, sources)
 
 SymbolCache::SymbolCache(const std::filesystem::path& run_folder) : m_file(run_folder / "symbols.json") {
   if (std::error_code ignored; !std::filesystem::is_regular_file(m_file, ignored)) return;
@@ -19,6 +20,8 @@ SymbolCache::SymbolCache(const std::filesystem::path& run_folder) : m_file(run_f
 }
 
 const CodePlaces& SymbolCache::places(const CodeFile& file, std::set<uint64_t> addresses) {
+  static const CodePlaces none;
+  if (addresses.empty()) return none;
   CodePlaces& known = m_by_identity[file.identity];
   std::erase_if(addresses, [&known](uint64_t address) { return known.contains(address); });
   CodePlaces found = addresses.empty() ? CodePlaces() : read_code_places(file, addresses);

@@ -24,4 +24,12 @@ target_link_libraries(careless_tool PRIVATE dramlens_common fake_driver fake_cup
 # A call that was turned into a jump would seem to come from the tool's caller.
 target_compile_options(careless_tool PRIVATE -fno-optimize-sibling-calls)
 
-add_custom_target(inject_test_programs DEPENDS fake_driver fake_cupti fake_cubins inject_cases inject_plugin careless_tool)
+add_executable(solver programs/solver.cpp programs/support/handles.cpp programs/support/words.cpp)
+target_link_libraries(solver PRIVATE dramlens_common fake_driver)
+set_source_files_properties(programs/solver.cpp PROPERTIES COMPILE_OPTIONS "-O2;-g")
+
+add_library(c10_cuda MODULE programs/torch_pool.cpp)
+target_link_libraries(c10_cuda PRIVATE dramlens_common dramlens_cuda_headers ${CMAKE_DL_LIBS})
+
+add_custom_target(inject_test_programs
+  DEPENDS fake_driver fake_cupti fake_cubins inject_cases inject_plugin careless_tool solver c10_cuda)

@@ -2,7 +2,7 @@
 
 import pytest
 
-pytest.register_assert_rewrite("fake_machine", "figures")
+pytest.register_assert_rewrite("fake_machine", "figures", "scoped")
 
 from fake_machine import BUILD, CASES, DRAMLENS, FAKES, Machine  # noqa: E402
 

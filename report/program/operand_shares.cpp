@@ -1,0 +1,150 @@
+#include "report/program/operand_shares.h"
+
+#include <numeric>
+
+#include "report/analysis/ledger.h"
+
+namespace dramlens::report {
+namespace {
+
+constexpr double negligible_part = 0.02;
+
+class Division {
+ public:
+  explicit Division(std::span<const Operand> operands) : m_operands(operands), m_bytes(operands.size()) {}
+
+  void take_measured(const ArgumentTraffic& studied) {
+    for (size_t i = 0; i < m_operands.size(); ++i) {
+      const auto found = studied.by_offset.find(m_operands[i].argument_offset);
+      if (found != studied.by_offset.end()) m_bytes[i] = found->second;
+      // The studied launch may have worked in place where this one does not.
+      if (m_operands[i].is_first_use) m_bytes[i].read = 0;
+    }
+  }
+
+  // Reads that no window saw go to the inputs that showed none, but only where their sizes bear that out.
+  void place_unseen_reads(double whole, bool may_read_again) {
+    const double rest = whole - sum(&Moved::read);
+    const std::vector<size_t> inputs = silent_operands([](const Operand& each) { return !each.is_first_use; });
+    const double size = extent_of(inputs);
+    const bool fits = (inputs.size() == 1 || rest >= 0.8 * size) && (may_read_again || rest <= 1.25 * size);
+    if (rest > negligible_part * whole && fits) spread(rest, inputs, &Moved::read);
+  }
+
+  // Atomics and TMA's stores go to the new tensors, or else to the only one that could have had them.
+  void place_unseen_writes(double whole) {
+    const double rest = whole - sum(&Moved::written);
+    std::vector<size_t> outputs = silent_operands([](const Operand& each) { return each.is_first_use; });
+    if (outputs.empty()) {
+      outputs = m_operands.size() == 1 ? std::vector<size_t>{0} : silent_operands([](const Operand&) { return true; });
+      if (outputs.size() != 1) return;
+    }
+    if (rest > negligible_part * whole) spread(rest, outputs, &Moved::written);
+  }
+
+  // What L2 saved the program is taken from the inputs that were used last.
+  double credit_cache(double saved, double l2_bytes) {
+    constexpr uint64_t recent = 8;
+    std::vector<size_t> order(m_operands.size());
+    std::iota(order.begin(), order.end(), 0);
+    const auto age = [&](size_t i) { return m_operands[i].launches_since_use.value_or(UINT64_MAX); };
+    std::ranges::stable_sort(order, {}, age);
+    double credited = 0;
+    for (auto first = order.begin(); first != order.end() && age(*first) <= recent;) {
+      const auto last = std::ranges::upper_bound(order, age(*first), {}, age);
+      const double read =
+          std::accumulate(first, last, 0.0, [&](double sum, size_t i) { return sum + m_bytes[i].read; });
+      const double part = std::clamp(std::min(saved, l2_bytes) - credited, 0.0, read);
+      for (; first != last; ++first) m_bytes[*first].read *= read > 0 ? 1 - part / read : 0;
+      credited += part;
+    }
+    m_is_estimated |= m_operands.size() > 1 && saved > 0.1 * (credited + sum(&Moved::read));
+    return credited;
+  }
+
+  OperandShares as_shares_of(Moved whole) {
+    // The parts come from other runs than the whole does.
+    const auto scale = [this](double all, double Moved::*side) {
+      const double placed = sum(side);
+      const double divisor = placed > (1 - negligible_part) * all ? placed : all;
+      for (Moved& bytes : m_bytes) bytes.*side = divisor > 0 ? bytes.*side / divisor : 0;
+    };
+    scale(whole.read, &Moved::read);
+    scale(whole.written, &Moved::written);
+    return {std::move(m_bytes), m_is_estimated};
+  }
+
+ private:
+  double sum(double Moved::*side) const {
+    return std::accumulate(m_bytes.begin(), m_bytes.end(), 0.0,
+                           [side](double all, const Moved& each) { return all + each.*side; });
+  }
+
+  std::vector<size_t> silent_operands(auto&& is_wanted) const {
+    std::vector<size_t> found;
+    for (size_t i = 0; i < m_operands.size(); ++i) {
+      if (is_wanted(m_operands[i]) && m_bytes[i].both() < 0.01 * m_operands[i].extent) found.push_back(i);
+    }
+    return found;
+  }
+
+  double extent_of(const std::vector<size_t>& chosen) const {
+    return std::accumulate(chosen.begin(), chosen.end(), 0.0,
+                           [this](double all, size_t i) { return all + m_operands[i].extent; });
+  }
+
+  void spread(double bytes, const std::vector<size_t>& chosen, double Moved::*side) {
+    const double size = extent_of(chosen);
+    for (const size_t i : chosen) m_bytes[i].*side += bytes * m_operands[i].extent / size;
+    m_is_estimated |= !chosen.empty();
+  }
+
+  std::span<const Operand> m_operands;
+  std::vector<Moved> m_bytes;
+  bool m_is_estimated = false;
+};
+
+}  // namespace
+
+std::optional<ArgumentTraffic> argument_traffic(const Study& study) {
+  using namespace counter;
+  const auto is_measured = [](const BufferEvidence& buffer) {
+    return buffer.first_tile.bytes == 0 || (buffer.dram_read && buffer.l2_write);
+  };
+  const std::optional<double> cold_read = study.cold.dram_read.value;
+  if (!cold_read || study.buffers.empty() || !std::ranges::all_of(study.buffers, is_measured)) return std::nullopt;
+  ArgumentTraffic traffic{.cold_read = *cold_read,
+                          .read_by_sms = sm_read_misses(study).value.value_or(*cold_read),
+                          .stored = study.counts.at_least({l2_writes, l2_reductions, l2_atomics}).value_or(0),
+                          .uses_tma = study.counts.at_least({tma_loads, tma_stores}) > 0};
+  for (const BufferEvidence& buffer : study.buffers) {
+    traffic.by_offset[buffer.first_tile.argument_offset] = {
+        std::max(buffer.dram_read.value_or(0), buffer.saved_by_prewarming.value_or(0)),
+        std::max(buffer.l2_write.value_or(0), buffer.changed_bytes.value_or(0))};
+  }
+  return traffic;
+}
+
+OperandShares share_among(std::span<const Operand> operands, WorkKind kind,
+                          const std::optional<ArgumentTraffic>& studied, double read, double l2_bytes) {
+  if (is_transfer(kind)) {
+    OperandShares ends;
+    for (const Operand& end : operands) ends.shares.push_back(end.argument_offset == 0 ? Moved{0, 1} : Moved{1, 0});
+    return ends;
+  }
+  Division division(operands);
+  if (!studied) {
+    division.place_unseen_reads(read, operands.size() == 1);
+    division.place_unseen_writes(1);
+    return division.as_shares_of({read, 1});
+  }
+  // The studied launch may have had one tensor in two places where this one has two.
+  const double beyond = read > 1.1 * studied->cold_read ? read - studied->cold_read : 0;
+  division.take_measured(*studied);
+  division.place_unseen_reads(studied->read_by_sms + beyond, studied->uses_tma);
+  division.place_unseen_writes(studied->stored);
+  const double credited = division.credit_cache(studied->cold_read - read, l2_bytes);
+  return division.as_shares_of({studied->cold_read + beyond - credited, studied->stored});
+}
+
+}  // namespace dramlens::report

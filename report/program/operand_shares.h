@@ -1,0 +1,39 @@
+// How one launch's DRAM bytes divide among the tensors that its arguments point to.
+#pragma once
+
+#include <span>
+
+#include "report/evidence.h"
+#include "report/program/program.h"
+
+namespace dramlens::report {
+
+// What a study found at each argument. It holds for other launches of that shape, whose pointers are others.
+struct ArgumentTraffic {
+  std::map<uint32_t, Moved> by_offset;  // cold DRAM reads, and stores
+  double cold_read = 0;
+  double read_by_sms = 0;
+  double stored = 0;
+  bool uses_tma = false;
+};
+
+// Nothing if the study did not measure its buffers.
+std::optional<ArgumentTraffic> argument_traffic(const Study& study);
+
+struct Operand {
+  uint32_t argument_offset = 0;
+  double extent = 0;  // from the pointer to the tensor's end
+  bool is_first_use = false;
+  std::optional<uint64_t> launches_since_use;
+};
+
+struct OperandShares {
+  std::vector<Moved> shares;  // of the launch's reads and of its writes; what is left of 1 is not placed
+  bool is_estimated = false;
+};
+
+// `read` is what such a launch reads from DRAM in the program.
+OperandShares share_among(std::span<const Operand> operands, WorkKind kind,
+                          const std::optional<ArgumentTraffic>& studied, double read, double l2_bytes);
+
+}  // namespace dramlens::report

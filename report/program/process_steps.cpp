@@ -1,0 +1,93 @@
+#include "report/program/process_steps.h"
+
+#include <cmath>
+
+#include "report/program/step_finder.h"
+
+namespace dramlens::report {
+namespace {
+
+double median_of(std::vector<double> values) {
+  const auto middle = values.begin() + std::ssize(values) / 2;
+  std::ranges::nth_element(values, middle);
+  return *middle;
+}
+
+// Streams overlap, so it is not their sum.
+double busy_ns(std::span<const Launch> launches) {
+  std::vector<Launch> by_start(launches.begin(), launches.end());
+  std::ranges::sort(by_start, {}, &Launch::start_ns);
+  int64_t busy = 0;
+  int64_t until = INT64_MIN;
+  for (const Launch& launch : by_start) {
+    const int64_t from = std::max(until, launch.start_ns);
+    until = std::max(until, launch.start_ns + launch.duration_ns);
+    busy += until - from;
+  }
+  return static_cast<double>(busy);
+}
+
+// A kernel whose size drifts is still the same work, and a library may choose another kernel for it.
+uint64_t kind_of(const Shape& shape, Id scope, const Place& place) {
+  const bool is_enough = place.operation && shape.kind != WorkKind::graph;
+  return uint64_t{scope} << 32U | (is_enough ? 0 : static_cast<uint32_t>(std::hash<std::string>()(shape.name)));
+}
+
+}  // namespace
+
+std::optional<Steps> steps_of(const Profile& profile, ProcessPlaces& places, const PlaceTable& table,
+                              const std::function<std::optional<size_t>(const Launch&)>& site_of) {
+  const auto shape_of = [&](const auto& row) -> const Shape& { return profile.shapes[row.shape - 1]; };
+  const auto kind_of_row = [&](const auto& row) {
+    return kind_of(shape_of(row), row.scope, table.place(places.of(row.scope)));
+  };
+  std::vector<Launch> launches;
+  std::ranges::copy_if(profile.launches, std::back_inserter(launches),
+                       [&](const Launch& each) { return each.sequence != 0 && site_of(each); });
+  // A graph comes before its nodes.
+  std::ranges::stable_sort(launches, {},
+                           [&](const Launch& each) { return std::pair(each.sequence, shape_of(each).graph); });
+  std::vector<StepOperation> operations;
+  std::vector<size_t> launch_of_operation;
+  for (size_t i = 0; i < launches.size(); ++i) {
+    const Shape& shape = shape_of(launches[i]);
+    if (shape.graph != 0) continue;
+    const bool is_in_optimizer = table.place(places.of(launches[i].scope)).phase == Phase::optimizer;
+    operations.push_back({kind_of_row(launches[i]), is_in_optimizer, shape.kind == WorkKind::graph});
+    launch_of_operation.push_back(i);
+  }
+  const std::optional<FoundSteps> found = find_steps(operations);
+  if (!found) return std::nullopt;
+
+  Steps steps{.found_by = found->found_by};
+  // Launches without a time, and those past the cap on single ones, are in the tallies alone.
+  const auto [step_start, step_end] = found->steady.front();
+  const uint64_t anchor = operations[step_start].kind;
+  auto unlisted = -static_cast<double>(std::ranges::count(operations, anchor, &StepOperation::kind));
+  for (const Tally& tally : profile.tallies) {
+    if (shape_of(tally).graph == 0 && kind_of_row(tally) == anchor) unlisted += static_cast<double>(tally.launches);
+  }
+  const auto in_a_step = std::ranges::count(std::span(operations).subspan(step_start, step_end - step_start), anchor,
+                                            &StepOperation::kind);
+  steps.count = found->count + std::llround(std::max(0.0, unlisted) / static_cast<double>(in_a_step));
+  std::vector<double> busy;
+  std::vector<double> unhindered;
+  for (const auto& [first, end] : found->steady) {
+    const Launch& next = launches[launch_of_operation[end]];
+    const std::span<const Launch> step(&launches[launch_of_operation[first]], &next);
+    for (const Launch& launch : step)
+      steps.site_launches[site_of(launch).value_or(0)] += 1.0 / static_cast<double>(found->steady.size());
+    busy.push_back(busy_ns(step));
+    if (!next.is_in_range && std::ranges::none_of(step, &Launch::is_in_range)) {
+      unhindered.push_back(static_cast<double>(next.start_ns - step.front().start_ns));
+    }
+  }
+  steps.gpu_ns = {.value = median_of(busy), .basis = Basis::derived};
+  // A study can hold up a step without counting any of its launches.
+  steps.wall_ns = unhindered.size() >= 3
+                      ? Figure{.value = median_of(unhindered), .basis = Basis::derived}
+                      : Figure{.missing = "counting held up nearly every step; a longer run or --mode sample shows it"};
+  return steps;
+}
+
+}  // namespace dramlens::report

@@ -1,0 +1,116 @@
+// The run in the program's own terms: steps, lines, modules, operators and tensors. Bytes and times are totals over the
+// run unless a name says otherwise, and a write belongs to the work that stored it.
+#pragma once
+
+#include <map>
+
+#include "report/report.h"
+
+namespace dramlens::report {
+
+enum class Phase { none, forward, backward, optimizer };
+enum class ScopeView { line, function, module, operation, nvtx };
+
+// "backward", "operator". Empty for no phase.
+const char* to_string(Phase phase);
+const char* to_string(ScopeView view);
+
+inline constexpr const char* not_placed = "(not placed)";
+
+struct Frame {
+  ScopeView kind = ScopeView::function;  // a function, a module or an operator
+  std::string name;
+  std::string file;  // of a function, where it is known
+  int line = 0;
+
+  // "train.py:12"
+  std::string file_and_line() const;
+  auto operator<=>(const Frame&) const = default;
+};
+
+// Where some work was asked for, without the frames of frameworks and libraries.
+struct Place {
+  std::vector<uint32_t> frames;  // indexes into ProgramReport::frames, outermost first
+  // The ones among them that the work is listed under.
+  std::optional<uint32_t> function;
+  std::optional<uint32_t> module;
+  std::optional<uint32_t> operation;
+  Phase phase = Phase::none;
+  bool is_in_torch = false;
+
+  auto operator<=>(const Place&) const = default;
+};
+
+struct Moved {
+  double read = 0;
+  double written = 0;
+
+  double both() const { return read + written; }
+  Moved& operator+=(const Moved& more) { return *this = {read + more.read, written + more.written}; }
+};
+
+// What a row of a view adds up.
+struct Sums {
+  uint64_t launches = 0;
+  int64_t total_ns = 0;
+  Moved bytes;
+  double estimated_bytes = 0;
+  std::set<size_t> entries;  // indexes into Report::kernels, followed by Report::transfers
+
+  Basis basis() const { return estimated_bytes > 0.01 * bytes.both() ? Basis::estimated : Basis::derived; }
+  void add(const Sums& more);
+};
+
+// The launches of one kernel from one place and inside one NVTX path.
+struct Site : Sums {
+  uint32_t place = 0;
+  std::string nvtx;
+  std::map<uint32_t, Moved> tensors;  // by index into ProgramReport::tensors; the rest is not placed
+  bool are_tensors_estimated = false;
+};
+
+// With its children.
+struct ScopeRow : Sums {
+  ScopeView kind = ScopeView::line;
+  std::string name;
+  std::string file;
+  int line = 0;
+  Phase phase = Phase::none;
+  Sums own;  // without its children; these add up to the run
+};
+
+struct TensorRow : Sums {
+  std::string name;
+  std::string role;                 // parameter, gradient, optimizer-state, activation or other
+  uint64_t size = 0;                // the largest, if it is made again and again
+  std::optional<uint32_t> made_at;  // index into ProgramReport::places
+};
+
+// Means of the steady steps of one process.
+struct Steps {
+  uint64_t count = 0;
+  std::string found_by;  // optimizer, graph or period
+  double launches = 0;
+  Figure dram_read;
+  Figure dram_write;
+  Figure gpu_ns;
+  Figure wall_ns;
+  Figure peak_fraction;
+  std::map<std::string, double> bytes_by_role;  // with `not_placed`
+  std::map<size_t, double> site_launches;       // by index into ProgramReport::sites
+};
+
+struct ProgramReport {
+  std::vector<Frame> frames;
+  std::vector<Place> places;
+  std::vector<Site> sites;
+  std::vector<ScopeRow> scopes;    // by kind, and then most bytes first
+  std::vector<TensorRow> tensors;  // most bytes first
+  std::optional<Steps> steps;
+  std::map<std::string, std::map<int, std::string>> sources;  // by file and line
+};
+
+// "h.*.mlp" for "h.11.mlp", wherever in the text it stands.
+std::string fold_layers(const std::string& name);
+
+}  // namespace dramlens::report

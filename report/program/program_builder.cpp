@@ -1,0 +1,198 @@
+#include "report/program/program_builder.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+#include "report/analysis/graph_stalls.h"
+#include "report/program/process_steps.h"
+#include "report/program/sources.h"
+#include "report/program/views.h"
+
+namespace dramlens::report {
+
+ProgramBuilder::Process::Process(ProgramBuilder& builder, Profile& profile, const std::vector<NativeFrame>& native)
+    : m_builder(builder),
+      m_profile(profile),
+      m_has_scopes(std::ranges::any_of(profile.tallies, [](const Tally& tally) { return tally.scope != 0; })),
+      m_places(profile, native, builder.m_places),
+      m_tensors(builder.m_tensors.add(profile, m_places, builder.m_places)),
+      m_shapes(profile.shapes.size() + 1),
+      m_traffic(profile.shapes.size() + 1) {
+  for (Shape& shape : profile.shapes) {
+    if (shape.call_site.empty()) shape.call_site = builder.m_places.describe(m_places.of(shape.scope));
+  }
+  name_buffers(profile);
+}
+
+// An entry stands for many launches, and those may have had other tensors than the one that was studied.
+void ProgramBuilder::Process::name_buffers(Profile& profile) const {
+  const auto argument_of = [&](Id id, uint32_t offset) {
+    const Shape& shape = profile.shapes[id - 1];
+    return std::tuple(std::string_view(shape.name), shape.grid, shape.block, shape.graph, offset);
+  };
+  struct Uses {
+    std::vector<std::string_view> names;
+    bool is_pooled = false;
+  };
+  std::map<decltype(argument_of(0, 0)), Uses> uses;
+  std::set<std::tuple<Id, uint32_t, uint32_t>> seen;
+  for (const Access& access : profile.accesses) {
+    const std::optional<uint32_t>& tensor = m_tensors[access.allocation];
+    if (!tensor || !seen.emplace(access.shape, access.argument_offset, *tensor).second) continue;
+    Uses& of_argument = uses[argument_of(access.shape, access.argument_offset)];
+    const std::string& name = m_builder.m_tensors[*tensor].name;
+    if (std::ranges::count(of_argument.names, name) == 0) of_argument.names.emplace_back(name);
+    of_argument.is_pooled |= profile.allocations[access.allocation - 1].is_pooled;
+  }
+  for (Window& window : profile.windows) {
+    const Id shape = profile.observations[window.observation - 1].shape;
+    const auto found = shape != 0 ? uses.find(argument_of(shape, window.argument_offset)) : uses.end();
+    if (found == uses.end()) continue;
+    const auto& [names, is_pooled] = found->second;
+    if (names.size() == 1 && (is_pooled || window.name.empty())) window.name = names[0];
+    if (names.size() == 2) window.name = fmt::format("{} or {}", names[0], names[1]);
+    if (names.size() > 2) window.name = fmt::format("{} or one of {} others", names[0], names.size() - 1);
+  }
+}
+
+void ProgramBuilder::Process::note_variant(const Evidence& variant, const KernelReport& figures, size_t family) {
+  ShapeFigures& shape = m_shapes[variant.shape.id];
+  shape.family = family;
+  shape.launches += static_cast<double>(figures.launches);
+  shape.bytes += {figures.total_read.value.value_or(0), figures.total_write.value.value_or(0)};
+  if (const std::optional<Stores> stores = variant.live_stores(); stores && !stores->lacks_atomics) {
+    shape.stored = shape.stored.value_or(0) + stores->bytes * static_cast<double>(figures.launches);
+  }
+  if (!variant.study) return;
+  const Study& study = *variant.study;
+  shape.has_deferred_writes = variant.live.launches == 0;
+  const std::optional<double> sent =
+      study.counts.at_least({counter::l2_writes, counter::l2_reductions, counter::l2_atomics});
+  if (sent > 0 && study.cold.dram_write.value && study.deferred_write.value) {
+    shape.distinct_share = std::min(1.0, (*study.cold.dram_write.value + *study.deferred_write.value) / *sent);
+  }
+  std::optional<ArgumentTraffic>& arguments = m_traffic[variant.shape.id].arguments;
+  if (!arguments && m_has_scopes) arguments = argument_traffic(study);
+}
+
+DraftSite ProgramBuilder::Process::draft_of(const Tally& tally) {
+  const Shape& shape = m_profile.shapes[tally.shape - 1];
+  const ShapeFigures& figures = m_shapes[tally.shape];
+  const auto launches = static_cast<double>(tally.launches);
+  DraftSite draft{.family = figures.family.value_or(0), .is_counted = tally.counted >= tally.launches};
+  Site& site = draft.site;
+  site.launches = tally.launches;
+  if (tally.untimed < tally.launches)
+    site.total_ns = std::llround(static_cast<double>(tally.total_ns) * launches /
+                                 static_cast<double>(tally.launches - tally.untimed));
+  site.nvtx = tally.nvtx != 0 ? m_profile.nvtx_paths[tally.nvtx - 1].path : "";
+  site.place = m_places.of(tally.scope);
+  if (const std::string fused = compiled_operator(shape.name, site.nvtx); !fused.empty()) {
+    site.place = m_builder.m_places.with_operator(site.place, fused);
+  }
+  if (shape.device != 0) draft.l2_bytes = static_cast<double>(m_profile.devices[shape.device - 1].l2_bytes);
+
+  const bool has_own = tally.counted != 0;
+  const double scale = launches / (has_own ? static_cast<double>(tally.counted) : figures.launches);
+  const Moved bytes = has_own ? Moved{tally.dram_read, tally.dram_write} : figures.bytes;
+  site.bytes = {scale * bytes.read, scale * bytes.written};
+  if (has_own && tally.stored && !is_transfer(shape.kind)) {
+    draft.stored = scale * *tally.stored * figures.distinct_share;
+  } else if (figures.stored) {
+    draft.stored = launches / figures.launches * *figures.stored * figures.distinct_share;
+  }
+  if (figures.has_deferred_writes)
+    site.bytes.written = draft.stored.value_or(launches / figures.launches * figures.bytes.written);
+  return draft;
+}
+
+void ProgramBuilder::Process::finish() {
+  if (!m_has_scopes) return;
+  m_builder.m_has_scopes = true;
+  std::vector<Tally> tallies = tallies_without_graph_stalls(m_profile);
+  std::erase_if(tallies, [this](const Tally& tally) { return tally.launches == 0 || !m_shapes[tally.shape].family; });
+  std::vector<DraftSite> drafts;
+  for (const Tally& tally : tallies) {
+    const Site& site = drafts.emplace_back(draft_of(tally)).site;
+    m_traffic[tally.shape].read_by_scope[tally.scope] = site.bytes.read / static_cast<double>(site.launches);
+  }
+  const std::map<ShapeAndScope, TensorShares> shares = tensor_shares(m_profile, m_tensors, m_traffic);
+  for (size_t i = 0; i < tallies.size(); ++i) {
+    const Tally& tally = tallies[i];
+    Site& site = drafts[i].site;
+    if (const auto found = shares.find({tally.shape, tally.scope}); found != shares.end()) {
+      const auto launches = static_cast<double>(site.launches);
+      for (const auto& [tensor, share] : found->second.shares)
+        site.tensors[tensor] = {launches * share.read, launches * share.written};
+      site.are_tensors_estimated = found->second.is_estimated;
+    }
+    m_sites[{tally.shape, tally.nvtx, tally.scope}] = m_builder.add(std::move(drafts[i]));
+  }
+  std::optional<Steps> steps =
+      steps_of(m_profile, m_places, m_builder.m_places, [this](const Launch& launch) { return site_of(launch); });
+  if (steps) m_builder.m_steps.push_back(std::move(*steps));
+}
+
+std::optional<size_t> ProgramBuilder::Process::site_of(const Launch& launch) const {
+  const auto found = m_sites.find({launch.shape, launch.nvtx, launch.scope});
+  return found != m_sites.end() ? std::optional(found->second) : std::nullopt;
+}
+
+std::optional<uint32_t> ProgramBuilder::Process::place_of(const Launch& launch) const {
+  const std::optional<size_t> site = site_of(launch);
+  return site ? std::optional(m_builder.m_drafts[*site].site.place) : std::nullopt;
+}
+
+size_t ProgramBuilder::add(DraftSite draft) {
+  const auto [entry, is_new] =
+      m_draft_indexes.try_emplace({draft.family, draft.site.place, draft.site.nvtx}, m_drafts.size());
+  if (is_new) {
+    m_drafts.push_back(std::move(draft));
+    return entry->second;
+  }
+  DraftSite& known = m_drafts[entry->second];
+  if (known.stored || draft.stored)
+    known.stored = known.stored.value_or(known.site.bytes.written) + draft.stored.value_or(draft.site.bytes.written);
+  known.is_counted &= draft.is_counted;
+  known.site.add(draft.site);
+  known.site.are_tensors_estimated |= draft.site.are_tensors_estimated;
+  for (const auto& [tensor, shares] : draft.site.tensors) known.site.tensors[tensor] += shares;
+  return entry->second;
+}
+
+// The ranks of a job step together.
+std::optional<Steps> ProgramBuilder::mean_steps() const {
+  if (m_steps.empty()) return std::nullopt;
+  Steps mean{.count = m_steps.front().count, .found_by = m_steps.front().found_by};
+  for (Figure Steps::*time : {&Steps::gpu_ns, &Steps::wall_ns}) {
+    double sum = 0;
+    double known = 0;
+    for (const Steps& steps : m_steps) {
+      sum += (steps.*time).value.value_or(0);
+      known += (steps.*time).value ? 1 : 0;
+    }
+    mean.*time = known > 0 ? Figure{sum / known, Basis::derived} : m_steps.front().*time;
+  }
+  for (const Steps& steps : m_steps) {
+    for (const auto& [site, launches] : steps.site_launches)
+      mean.site_launches[site] += launches / static_cast<double>(m_steps.size());
+  }
+  return mean;
+}
+
+std::shared_ptr<const ProgramReport> ProgramBuilder::finish(const std::vector<Family>& families, const Report& report,
+                                                            bool with_sources) {
+  if (!m_has_scopes || m_drafts.empty()) return nullptr;
+  auto program = std::make_shared<ProgramReport>();
+  program->steps = mean_steps();
+  program->sites = divide_totals(std::move(m_drafts), families, report);
+  program->tensors = m_tensors.finish(m_places);
+  m_places.move_to(*program);
+  add_views(*program, report);
+  const auto start = [](const ProcessReport& each) { return each.process.start_unix_ns; };
+  if (with_sources) add_sources(*program, start(std::ranges::min(report.processes, {}, start)));
+  return program;
+}
+
+}  // namespace dramlens::report

@@ -1,0 +1,1 @@
+dramlens_unit_tests(program_tests dramlens_report)

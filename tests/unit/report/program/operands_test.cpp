@@ -1,0 +1,51 @@
+// Made-up studies, for traffic that the fake GPU does not have.
+#include <gtest/gtest.h>
+
+#include "report/program/operand_shares.h"
+#include "report/program/places.h"
+
+namespace dramlens::report {
+namespace {
+
+constexpr double l2_size = 50;
+
+std::vector<Moved> shares_of(const std::vector<Operand>& operands, const std::optional<ArgumentTraffic>& studied,
+                             double read) {
+  return share_among(operands, WorkKind::kernel, studied, read, l2_size).shares;
+}
+
+TEST(Operands, WhatTmaMovesGoesByTheirSizes) {
+  const auto shares =
+      shares_of({{0, 100}, {8, 300}, {16, 200, true}},
+                ArgumentTraffic{.cold_read = 600, .read_by_sms = 600, .stored = 200, .uses_tma = true}, 600);
+  EXPECT_EQ(std::tuple(shares[0].read, shares[1].read, shares[2].read), std::tuple(0.25, 0.75, 0));
+  EXPECT_EQ(shares[2].written, 1);
+}
+
+TEST(Operands, ReadsThatTheirSizesDoNotExplainAreNotPlaced) {
+  const auto shares = shares_of({{0, 1000}, {8, 1000}}, std::nullopt, 300);
+  EXPECT_EQ(shares[0].both() + shares[1].both(), 0);
+}
+
+TEST(Operands, WhatL2SavedComesOffTheOneThatWasJustUsed) {
+  const ArgumentTraffic studied{.by_offset = {{0, {40}}, {8, {200}}}, .cold_read = 240, .read_by_sms = 240};
+  const auto shares = shares_of({{0, 40, false, 1}, {8, 200, false, 500}}, studied, 200);
+  EXPECT_EQ(std::tuple(shares[0].read, shares[1].read), std::tuple(0, 1));
+}
+
+TEST(Operands, ASecondInputIsFoundThoughTheStudyHadOneTensorTwice) {
+  const ArgumentTraffic studied{
+      .by_offset = {{0, {100}}, {16, {0, 100}}}, .cold_read = 100, .read_by_sms = 100, .stored = 100};
+  const auto shares = shares_of({{0, 100}, {8, 100}, {16, 100}}, studied, 200);
+  EXPECT_EQ(std::tuple(shares[0].read, shares[1].read, shares[2].read), std::tuple(0.5, 0.5, 0));
+}
+
+TEST(CompiledKernels, NameTheirOperators) {
+  EXPECT_EQ(compiled_operator("triton_poi_fused_add_gelu_12", ""), "fused add_gelu");
+  EXPECT_EQ(compiled_operator("triton_poi_fused_3", ""), "");
+  EXPECT_EQ(compiled_operator("loop_add_fusion", "TSL@Thunk:#name=jit(f)/add,hlo_op=loop_add_fusion.2#"),
+            "xla::loop_add_fusion.2");
+}
+
+}  // namespace
+}  // namespace dramlens::report

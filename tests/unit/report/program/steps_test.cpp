@@ -1,0 +1,66 @@
+// Made-up sequences. Each letter is a kind of operation: capitals are the optimizer's, and '#' is a graph.
+#include <gtest/gtest.h>
+
+#include <cctype>
+
+#include "report/program/program.h"
+#include "report/program/step_finder.h"
+
+namespace dramlens::report {
+namespace {
+
+std::string repeated(const std::string& text, int times) {
+  std::string all;
+  for (int i = 0; i < times; ++i) all += text;
+  return all;
+}
+
+// How it was found, its length and how many there are.
+std::string step_in(const std::string& letters) {
+  std::vector<StepOperation> operations;
+  for (const char letter : letters)
+    operations.push_back({static_cast<uint64_t>(letter), std::isupper(letter) != 0, letter == '#'});
+  const std::optional<FoundSteps> found = find_steps(operations);
+  if (!found) return "none";
+  return found->found_by + " " + std::to_string(found->steady.front().end - found->steady.front().first) + " x" +
+         std::to_string(found->count);
+}
+
+TEST(Steps, AreFoundAfterSetUpAndAWarmUpStep) {
+  EXPECT_EQ(step_in("iiiiiiiijj" + std::string("awbc") + repeated("abc", 20) + "z"), "period 3 x21");
+}
+
+TEST(Steps, AreNotTheLayersInsideThem) {
+  EXPECT_EQ(step_in(repeated("e" + repeated("abc", 12) + "h", 4)), "period 38 x4");
+}
+
+TEST(Steps, EndWithTheOptimizerHoweverManyBatchesItWaitsFor) {
+  EXPECT_EQ(step_in(repeated(repeated("fb", 4) + "ABAB", 5)), "optimizer 12 x5");
+}
+
+TEST(Steps, OfTwoOptimizersHoldBoth) {
+  EXPECT_EQ(step_in(repeated("abADcdeB", 10)), "period 8 x10");
+}
+
+TEST(Steps, MayBeOneGraphButNotOneKernel) {
+  EXPECT_EQ(step_in(repeated("#", 9)), "graph 1 x9");
+  EXPECT_EQ(step_in(repeated("a", 9)), "none");
+}
+
+TEST(Steps, SurviveWorkThatComesNowAndThen) {
+  EXPECT_EQ(step_in(repeated(repeated("abcd", 150) + "l", 5)), "period 4 x750");
+}
+
+TEST(Steps, AreNotInAProgramThatHardlyRepeats) {
+  EXPECT_EQ(step_in(""), "none");
+  EXPECT_EQ(step_in("abcdefghijklmnopqrst" + repeated("uv", 3)), "none");
+}
+
+TEST(Layers, FoldByTheirNumbersAlone) {
+  EXPECT_EQ(fold_layers("transformer.h.11.mlp.fc2"), "transformer.h.*.mlp.fc2");
+  EXPECT_EQ(fold_layers("aten::mm in layer1.0 at v1.py:12"), "aten::mm in layer1.* at v1.py:12");
+  EXPECT_EQ(fold_layers("3.weight"), "3.weight");
+}
+
+}  // namespace
+}  // namespace dramlens::report
