@@ -44,7 +44,7 @@ std::string work_of(const Report& report) {
   for (const KernelReport& entry : report.kernels) {
     kernels += entry.kind == WorkKind::kernel ? 1 : 0;
     launches += entry.kind == WorkKind::kernel ? entry.launches : 0;
-    for (const std::string& name : entry.unseen_kernels) unseen.insert(quoted(name));
+    for (const std::string& name : entry.unseen_kernels) unseen.insert(fmt::format("`{}`", name));
   }
   std::vector<std::string> parts;
   if (kernels != 0) {
