@@ -1,6 +1,7 @@
 # rattler-build build --recipe packaging/conda --channel conda-forge
 context:
   version: "0.1.0"
+  cuda: "13.1"
 
 package:
   name: dramlens
@@ -14,21 +15,24 @@ build:
   python:
     entry_points:
       - dramlens = dramlens.__main__:main
-  script: ${{ PYTHON }} -m pip install . --no-deps --no-build-isolation --config-settings cmake.define.DRAMLENS_CUDA=ON
+  # Here iconv.h is GNU libiconv's, and not glibc's.
+  script: >-
+    ${{ PYTHON }} -m pip install . --no-deps --no-build-isolation
+    -C cmake.define.DRAMLENS_CUDA=ON -C cmake.define.CMAKE_CXX_STANDARD_LIBRARIES=-liconv
 
 requirements:
   build:
     - gcc_linux-64 13.*
     - gxx_linux-64 13.*
     - sysroot_linux-64 2.28.*
-    - cuda-nvcc_linux-64 13.0.*
+    - cuda-nvcc_linux-64 ${{ cuda }}.*
     - cmake
     - ninja
   host:
     - python
     - pip
     - scikit-build-core
-    - cuda-version 13.0.*
+    - cuda-version ${{ cuda }}.*
     - cuda-cudart-dev
     - cuda-cupti-dev
     - cuda-driver-dev
@@ -36,6 +40,7 @@ requirements:
     - cli11
     - elfutils
     - fmt
+    - libiconv
     - libsqlite
     - nlohmann_json
     - tomlplusplus
