@@ -67,6 +67,7 @@ class Client(Record):
 
 class Buffer(Record):
     argument: int | None
+    pointer: int | None
     name: str
     l2_read: float | None
     l2_write: float | None
@@ -90,10 +91,16 @@ class Flow(Figures):
 class Throughput(Figures):
     bytes_per_second: float | None
     peak_fraction: float | None
+    arithmetic_fraction: float | None
     flops: float | None
     tensor_flops: float | None
     flops_per_second: float | None
     bytes_per_flop: float | None
+
+
+class Bottleneck(Record):
+    id: str
+    text: str
 
 
 class NvtxShare(Record):
@@ -148,6 +155,7 @@ class Entry(Figures):
     cold_to_live: Ledger
     flow: Flow
     throughput: Throughput
+    bottleneck: Bottleneck | None
     clients: Table[Client]
     buffers: Table[Buffer]
     findings: Table[Finding]
@@ -224,11 +232,17 @@ class Stretch(Record):
     pcie_write: float | None
 
 
+class NamedKernel(Record):
+    text: str
+    kernel: int
+
+
 class ReportFields(Figures):
     format: int
     tool_version: str
     complete: bool
     verdict: list[str]
+    verdict_kernels: Table[NamedKernel]
     notices: Table[Notice]
     findings: Table[Finding]
     clients: Table[Client]
