@@ -46,7 +46,7 @@ using dramlens::inject::current_attachment;
 using dramlens::inject::with_attachment;
 
 const char* dramlens_attach(const char* run, const char* const* options) noexcept {
-  static auto& failure = *new std::string();
+  static std::string failure;
   if (current_attachment != nullptr) return "in-use this process was forked while its parent was being profiled.";
   try {
     const dramlens::OwnCalls own;

@@ -13,6 +13,8 @@
 namespace dramlens::report {
 namespace {
 
+constexpr ptrdiff_t most_separators = 1'000'000;
+
 // The best name comes last.
 constexpr std::array<std::string_view, 4> leading_keys{"id", "function name", "demangled name", "kernel name"};
 
@@ -37,13 +39,16 @@ bool describe_column(Record& launch, std::string_view key, const std::string& va
 
 }  // namespace
 
-void NcuColumns::begin_table(std::string_view line, const RecordSink& sink) {
+void NcuColumns::begin_table(std::string_view line, size_t line_number, const RecordSink& sink) {
   const size_t key_end = line.find_first_of(",;\t");
   if (key_end == std::string_view::npos) return;
   const std::string key = lower_case(split_csv_row(line.substr(0, key_end), ',').cells.front());
   if (std::ranges::count(leading_keys, key) == 0) return;
   if (!m_launches.empty() && m_keys.insert(key).second) return;
 
+  if (std::ranges::count(line, line[key_end]) > most_separators) {
+    throw InputError(line_number, "this row is too wide to be read. Export fewer launches, or use ncu --csv");
+  }
   const std::vector<std::string> cells = split_csv_row(line, line[key_end]).cells;
   std::vector<size_t> columns;
   for (size_t i = 1; i < cells.size(); ++i) {
@@ -74,7 +79,7 @@ void NcuColumns::check_width(const CsvRow& row, size_t line_number) const {
 
 bool NcuColumns::read_line(std::string_view line, size_t line_number, NumberReader& numbers, const RecordSink& sink) {
   line.remove_prefix(std::min(line.find_first_not_of(",;\t"), line.size()));  // empty columns at the left
-  begin_table(line, sink);
+  begin_table(line, line_number, sink);
   if (m_launches.empty()) return false;
   CsvRow row = split_csv_row(line, m_separator);
   const std::string label = lower_case(row.cells.front());

@@ -19,7 +19,7 @@ class NcuColumns {
   void finish(const RecordSink& sink);
 
  private:
-  void begin_table(std::string_view line, const RecordSink& sink);
+  void begin_table(std::string_view line, size_t line_number, const RecordSink& sink);
   void check_width(const CsvRow& row, size_t line_number) const;
 
   char m_separator = ',';

@@ -104,8 +104,8 @@ bool NcuText::read_layout(std::string_view line, const RecordSink& sink) {
 
 void NcuText::read_row(const NcuTextRow& row, size_t line_number, NumberReader& numbers, const RecordSink& sink) {
   // A program may print "Block Size 256" or "Duration 5 ms" of its own.
-  const bool is_in_section = m_launch && !m_sections.empty();
-  if (row.unit.empty() && (row.name.starts_with("gpu__time") ? !is_in_section : !m_launch)) return;
+  const bool has_sure_heading = m_launch && m_is_launch_certain && !row.name.starts_with("gpu__time");
+  if (row.unit.empty() && m_sections.empty() && !has_sure_heading) return;
   Record values;
   add_metric(values, {row.name, row.unit, row.mean, row.low, row.high, line_number}, numbers);
   // The same counter with another value: a table was pasted without its heading.

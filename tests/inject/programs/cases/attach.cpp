@@ -14,7 +14,8 @@ using namespace programs;
 
 namespace {
 
-#define FROM_DRAMLENS(name) reinterpret_cast<decltype(&name)>(dlsym(dlopen(getenv("ATTACH_LIBRARY"), RTLD_NOW), #name))
+#define FROM_DRAMLENS(name) \
+  reinterpret_cast<decltype(&(name))>(dlsym(dlopen(getenv("ATTACH_LIBRARY"), RTLD_NOW), #name))
 
 // Profiles `work` into profile/RUN, or prints why it cannot.
 void profile_stretch(const std::string& run, const char* mode, const auto& work) {

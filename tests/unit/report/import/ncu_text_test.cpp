@@ -132,7 +132,7 @@ TEST(NcuText, RefusesWhatWouldGiveAWrongFigure) {
   EXPECT_THAT(refusal_of(heading + "dram__bytes_read.sum byte 41943\n04\n"), HasSubstr("wrapped"));
   EXPECT_THAT(refusal_of(heading + "dram__bytes_read.sum Mbyte many\n"), HasSubstr("not a number"));
   EXPECT_THAT(refusal_of(heading + "dram__bytes_read.sum 4.19\n"), HasSubstr("unit"));
-  EXPECT_THAT(refusal_of("Duration 12 ms\nBlock Size 64\n"), HasSubstr("found no table"));
+  EXPECT_THAT(refusal_of("main()\nDuration 12 ms\nBlock Size 64\n"), HasSubstr("found no table"));
   EXPECT_THAT(refusal_of("==ERROR== Unknown chip\n"), HasSubstr("Unknown chip"));
 }
 
@@ -181,6 +181,7 @@ TEST(NcuExport, RefusesARowWithOtherCellsThanLaunches) {
   const std::string clean = fixture("synthetic-ncu-columns.csv");
   EXPECT_THAT(refusal_of(replaced(clean, "262144,131072", "262144")), HasSubstr("line 13"));
   EXPECT_THAT(refusal_of(replaced(clean, "262144,131072", "262,144,131,072")), HasSubstr("5 cells"));
+  EXPECT_THAT(refusal_of("ID" + std::string(1'000'001, ',') + "0\n"), HasSubstr("too wide"));
 }
 
 }  // namespace
