@@ -1,10 +1,11 @@
 """The objects of the JSON report. report.schema.json describes each field."""
 
-from typing import Literal
+from typing import Any, Literal
 
 from .records import Record, Table
 
 Basis = Literal["measured", "derived", "estimated"]
+Phase = Literal["forward", "backward", "optimizer"]
 
 
 class Figures(Record):
@@ -135,6 +136,7 @@ class Entry(Figures):
     kind: str
     variant: str
     graph: str
+    unseen_kernels: list[str] | None
     gpu_model: int | None
     grid: list[int]
     block: list[int]
@@ -237,6 +239,74 @@ class NamedKernel(Record):
     kernel: int
 
 
+class Steps(Figures):
+    """The mean of a steady step."""
+
+    count: int
+    found_by: Literal["optimizer", "graph", "period"]
+    launches: int
+    dram_read: float | None
+    dram_write: float | None
+    gpu_ns: float | None
+    wall_ns: float | None
+    peak_fraction: float | None
+    roles: dict[str, Any]
+
+
+class Share(Record):
+    """A part of the run's bytes. `kernels` and `transfers` index the report's."""
+
+    dram_read: int | None
+    dram_write: int | None
+    basis: Basis
+    kernels: list[int] | None
+    transfers: list[int] | None
+
+
+class Scope(Share):
+    kind: Literal["line", "function", "module", "operator", "nvtx"]
+    name: str
+    file: str | None
+    line: int | None
+    phase: Phase | None
+    launches: int
+    total_ns: int
+    own_ns: int
+    own_read: int | None
+    own_write: int | None
+
+
+class Tensor(Share):
+    name: str
+    role: Literal["parameter", "gradient", "optimizer-state", "activation", "other"]
+    bytes: int
+
+
+class Frame(Record):
+    kind: Literal["function", "module", "operator"]
+    name: str
+    file: str | None
+    line: int | None
+
+
+class TensorUse(Record):
+    tensor: int
+    dram_read: int | None
+    dram_write: int | None
+
+
+class Site(Share):
+    frames: list[int]
+    function: int | None
+    module: int | None
+    operator: int | None
+    phase: Phase | None
+    nvtx: str
+    launches: int
+    total_ns: int
+    tensors: Table[TensorUse]
+
+
 class ReportFields(Figures):
     format: int
     tool_version: str
@@ -253,6 +323,12 @@ class ReportFields(Figures):
     timeline: Table[Stretch]
     kernels: Table[Entry]
     transfers: Table[Entry]
+    steps: Steps | None
+    scopes: Table[Scope]
+    tensors: Table[Tensor]
+    frames: Table[Frame]
+    sites: Table[Site]
+    sources: dict[str, Any]
     total_read: float | None
     total_write: float | None
     total_dram: float | None

@@ -137,6 +137,7 @@ def test_a_block_is_explained_and_kept_as_a_run(script):
             (kernel,) = report.kernels
             assert (report.complete, kernel.launches, kernel.study.method) == (True, 60, "in-place")
             assert {"cause": "requested", "bytes": 2**19, "basis": "measured"} in kernel.ledger.read.records()
+            assert sum(scope.launches for scope in report.scopes if scope.kind == "line") == 60
         """,
         RANK=1,
         LOCAL_RANK=1,
