@@ -10,6 +10,7 @@
 #include "config/output/output_folder.h"
 #include "report/analysis/analyze.h"
 #include "report/compare/comparison.h"
+#include "report/program/view_diff.h"
 #include "report/render/output_file.h"
 
 namespace dramlens::cli {
@@ -23,6 +24,7 @@ struct DiffRequest {
   OutputChoice output;
   std::vector<std::string> pairs;
   bool by_nvtx = false;
+  std::string view = "kernel";
 };
 
 report::UserPair parse_pair(const std::string& text) {
@@ -33,13 +35,17 @@ report::UserPair parse_pair(const std::string& text) {
   return {text.substr(0, equals), text.substr(equals + 1)};
 }
 
+std::vector<std::filesystem::path> profiles_to_compare(const std::string& run, const std::string& output) {
+  std::vector<std::filesystem::path> profiles = config::find_profiles(run);
+  refuse_to_overwrite(output, profiles);
+  return profiles;
+}
+
 report::Comparison compare(const DiffRequest& request, const std::string& output) {
   report::CompareOptions options{.by_nvtx = request.by_nvtx};
   for (const std::string& pair : request.pairs) options.pairs.push_back(parse_pair(pair));
-  const auto old_profiles = config::find_profiles(request.old_run);
-  const auto new_profiles = config::find_profiles(request.new_run);
-  refuse_to_overwrite(output, old_profiles);
-  refuse_to_overwrite(output, new_profiles);
+  const auto old_profiles = profiles_to_compare(request.old_run, output);
+  const auto new_profiles = profiles_to_compare(request.new_run, output);
   report::Comparison comparison =
       report::compare_reports(report::analyze_files(old_profiles), report::analyze_files(new_profiles), options);
   comparison.old_run = request.old_run;
@@ -51,7 +57,20 @@ report::Comparison compare(const DiffRequest& request, const std::string& output
   return comparison;
 }
 
+void write_view_diff(const DiffRequest& request) {
+  const std::string file = request.output.file_or("-");
+  if (request.output.format() == "html") throw std::runtime_error("--by makes a table, as text or json.");
+  const report::ViewDiff diff =
+      report::compare_view(report::analyze_files(profiles_to_compare(request.old_run, file)),
+                           report::analyze_files(profiles_to_compare(request.new_run, file)), request.view);
+  report::write_output(file, [&](std::ostream& out) {
+    if (request.output.format() == "json") return report::render_view_diff_json(diff, out);
+    report::render_view_diff_text(diff, out, request.output.style());
+  });
+}
+
 void write_diff(const DiffRequest& request) {
+  if (request.view != "kernel") return write_view_diff(request);
   const std::string format = request.output.format();
   const std::string file = request.output.file_or(format == "html" ? default_diff_page : "-");
   const report::Comparison comparison = compare(request, file);
@@ -77,6 +96,9 @@ void add_diff_command(CLI::App& app) {
           ->type_name("OLD=NEW")
           ->allow_extra_args(false);
   diff->add_flag("--by-nvtx", request->by_nvtx, "Compare NVTX ranges, whatever kernels they hold")->excludes(pair);
+  diff->add_option("--by", request->view, "What to compare; kernel by default")
+      ->check(CLI::IsMember(std::vector<std::string>(report::view_names.begin(), report::view_names.end())))
+      ->excludes("--pair", "--by-nvtx");
   diff->callback([request] { write_diff(*request); });
 }
 

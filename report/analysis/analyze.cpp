@@ -22,7 +22,6 @@
 #include "report/analysis/verdict.h"
 #include "report/findings/findings.h"
 #include "report/program/program_builder.h"
-#include "report/program/step_words.h"
 #include "report/symbols/call_sites.h"
 
 namespace dramlens::report {
@@ -57,7 +56,8 @@ FamilyKey family_key(const Evidence& evidence, size_t gpu_model) {
 // Merges like launches of all processes into entries, and holds no profile longer than it takes to add it.
 class ReportBuilder {
  public:
-  explicit ReportBuilder(const AnalysisOptions& options) : m_options(options) {}
+  ReportBuilder(const AnalysisOptions& options, std::filesystem::path run_folder)
+      : m_options(options), m_run_folder(std::move(run_folder)) {}
 
   void add(Profile& profile, const std::vector<NativeFrame>& native_frames);
   void add_unreadable(const std::string& cause);
@@ -81,6 +81,7 @@ class ReportBuilder {
   void add_program();
 
   const AnalysisOptions& m_options;
+  std::filesystem::path m_run_folder;  // empty unless all profiles are files in one
   Report m_report;
   std::deque<Entry> m_entries;
   std::map<FamilyKey, std::vector<size_t>> m_families;
@@ -255,10 +256,8 @@ void ReportBuilder::add_program() {
   const bool hides_sources = std::ranges::any_of(m_report.processes, [](const ProcessReport& each) {
     return each.process.settings.find("--source off") != std::string::npos;
   });
-  m_report.program = m_program.finish(families, m_report, m_options.with_sources && !hides_sources);
-  if (!m_report.program) return;
-  const std::vector<std::string> step = tell_step(*m_report.program);
-  m_report.verdict.insert(m_report.verdict.begin(), step.begin(), step.end());
+  const bool has_sources = m_options.with_sources && !hides_sources;
+  m_report.program = m_program.finish(families, m_report, has_sources ? std::optional(m_run_folder) : std::nullopt);
 }
 
 Report ReportBuilder::finish() {
@@ -281,15 +280,20 @@ Report ReportBuilder::finish() {
   reconcile_timeline(m_report);
   check_completeness(m_report);
   collect_findings();
-  m_report.verdict = verdict_on(m_report, m_report.mentions);
   add_program();
+  m_report.verdict = verdict_on(m_report, m_report.mentions);
   return std::move(m_report);
 }
 
 }  // namespace
 
 Report analyze_files(const std::vector<std::filesystem::path>& files, const AnalysisOptions& options) {
-  ReportBuilder builder(options);
+  const auto folder_of = [](const std::filesystem::path& file) {
+    return std::filesystem::absolute(file).parent_path();
+  };
+  const bool is_one_run =
+      !files.empty() && std::ranges::count(files, folder_of(files.front()), folder_of) == std::ssize(files);
+  ReportBuilder builder(options, is_one_run ? folder_of(files.front()) : "");
   std::string first_failure;
   const DistinctProcesses distinct = distinct_processes(files);
   if (distinct.notice) builder.add_notice(*distinct.notice);
@@ -310,7 +314,7 @@ Report analyze_files(const std::vector<std::filesystem::path>& files, const Anal
 }
 
 Report analyze_profiles(const std::vector<Profile>& profiles, const AnalysisOptions& options) {
-  ReportBuilder builder(options);
+  ReportBuilder builder(options, "");
   for (Profile profile : profiles) builder.add(profile, {});
   return builder.finish();
 }

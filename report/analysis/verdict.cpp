@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/units.h"
+#include "report/program/step_words.h"
 #include "report/short_names.h"
 
 namespace dramlens::report {
@@ -131,8 +132,10 @@ std::vector<std::string> verdict_on(const Report& report, std::vector<Mention>& 
   const bool has_ledger = std::ranges::any_of(report.kernels, [](const KernelReport& entry) {
     return !entry.ledger.read.empty() && entry.ledger.partial.empty();
   });
-  std::vector<std::string> sentences;
-  if (has_advice) {
+  std::vector<std::string> sentences = tell_step(report);
+  if (std::vector<std::string> best = tell_opportunities(report); !best.empty()) {
+    std::ranges::move(best, std::back_inserter(sentences));
+  } else if (has_advice) {
     sentences.push_back(tell_where_to_look(report, mentioner));
   } else if (has_ledger) {
     sentences.emplace_back("No studied kernel wastes enough bytes to be worth changing.");

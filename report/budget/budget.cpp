@@ -31,7 +31,7 @@ constexpr auto work_keys =
     std::to_array<std::pair<std::string_view, Quantity>>({{"max_launches", Quantity::launches},
                                                           {"max_unlisted_launches", Quantity::unlisted_launches},
                                                           {"max_copied", Quantity::copied_bytes}});
-constexpr auto top_keys = std::to_array<std::string_view>({"baseline", "run", "kernel"});
+constexpr auto top_keys = std::to_array<std::string_view>({"baseline", "run", "kernel", "step", "scope", "tensor"});
 
 class BudgetParser {
  public:
@@ -49,14 +49,10 @@ class BudgetParser {
       check_keys(*run->as_table(), run_keys);
       budget.run_limits = limits_of(*run->as_table());
     }
-    if (const toml::node* kernels = root.get("kernel")) {
-      if (kernels->is_table()) {
-        budget.kernels.push_back(kernel_of(*kernels->as_table()));
-      } else if (kernels->is_array_of_tables()) {
-        for (const toml::node& kernel : *kernels->as_array()) budget.kernels.push_back(kernel_of(*kernel.as_table()));
-      } else {
-        fail(*kernels, "start each kernel with a [[kernel]] line, followed by name = \"...\".");
-      }
+    for (const toml::table* table : tables_under(root, "kernel")) budget.kernels.push_back(kernel_of(*table));
+    using enum ProgramPart::Kind;
+    for (const auto& [key, kind] : {std::pair("step", step), {"scope", scope}, {"tensor", tensor}}) {
+      for (const toml::table* table : tables_under(root, key)) budget.parts.push_back(part_budget_of(*table, kind));
     }
     return budget;
   }
@@ -77,6 +73,17 @@ class BudgetParser {
            fmt::format(R"({}. Names, and sizes with a unit, need plain quotes: max_read = "4 KiB".)",
                        error.description()));
     }
+  }
+
+  std::vector<const toml::table*> tables_under(const toml::table& root, std::string_view key) const {
+    const toml::node* node = root.get(key);
+    if (node == nullptr) return {};
+    if (node->is_table()) return {node->as_table()};
+    if (!node->is_array_of_tables())
+      fail(*node, fmt::format("start each {0} with a [[{0}]] line, followed by name = \"...\".", key));
+    std::vector<const toml::table*> tables;
+    for (const toml::node& each : *node->as_array()) tables.push_back(each.as_table());
+    return tables;
   }
 
   // A misspelt key would otherwise be a limit that never fails.
@@ -170,12 +177,7 @@ class BudgetParser {
     if (name == nullptr) fail(table, R"(this kernel has no name. Add name = "...", or name = "regex:." for all.)");
     KernelBudget kernel;
     kernel.line = name->source().begin.line;
-    kernel.name = text_of(*name, "name");
-    try {
-      const config::NameFilter checked(kernel.name);
-    } catch (const std::runtime_error& error) {
-      fail(*name, error.what());
-    }
+    kernel.name = name_of(*name);
     kernel.grid = dimensions_of(table, "grid");
     kernel.block = dimensions_of(table, "block");
     if (const toml::node* traffic = table.get("traffic")) {
@@ -192,6 +194,47 @@ class BudgetParser {
       fail(*name, "expected bytes apply to a name, not a grid or block. Give them a [[kernel]] of their own.");
     }
     return kernel;
+  }
+
+  // Its index among the choices.
+  std::optional<size_t> choice_of(const toml::table& table, std::string_view key,
+                                  std::initializer_list<std::string_view> choices) const {
+    const toml::node* node = table.get(key);
+    if (node == nullptr) return std::nullopt;
+    const auto* found = std::ranges::find(choices, text_of(*node, key));
+    if (found == choices.end()) fail(*node, fmt::format("{} is one of \"{}\".", key, fmt::join(choices, "\", \"")));
+    return found - choices.begin();
+  }
+
+  PartBudget part_budget_of(const toml::table& table, ProgramPart::Kind kind) const {
+    using enum ProgramPart::Kind;
+    std::vector<std::string_view> keys(limit_keys.begin(), limit_keys.end());
+    if (kind != step) keys.insert(keys.end(), {"name", "phase", "per", kind == scope ? "kind" : "role"});
+    check_keys(table, keys);
+    ProgramPart part{.kind = kind, .is_per_step = kind == step || choice_of(table, "per", {"run", "step"}) == 1U};
+    if (const toml::node* name = table.get("name")) part.name = name_of(*name);
+    if (const auto phase = choice_of(table, "phase", {"forward", "backward", "optimizer"}))
+      part.phase = static_cast<Phase>(*phase + 1);
+    if (choice_of(table, "role", {"parameter", "gradient", "optimizer-state", "activation", "other"}))
+      part.role = text_of(*table.get("role"), "role");
+    const auto view = choice_of(table, "kind", {"line", "function", "module", "operator", "nvtx"});
+    part.view = static_cast<ScopeView>(view.value_or(0));
+    if (kind == scope && (!view || part.name.empty()))
+      fail(table, R"(a scope needs a kind and a name, such as kind = "module" and name = "h.*.mlp".)");
+    if (kind == tensor && part.name.empty() && part.role.empty()) fail(table, "a tensor needs a name or a role.");
+    PartBudget budget{part, limits_of(table)};
+    if (budget.limits.empty()) fail(table, "this table has no limit. Add max_read, max_write or max_total.");
+    return budget;
+  }
+
+  std::string name_of(const toml::node& node) const {
+    std::string name = text_of(node, "name");
+    try {
+      const config::NameFilter checked(name);
+    } catch (const std::runtime_error& error) {
+      fail(node, error.what());
+    }
+    return name;
   }
 
   std::filesystem::path m_file;

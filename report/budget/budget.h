@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "report/analysis/analyze.h"
+#include "report/program/selection.h"
 
 namespace dramlens::report {
 
@@ -45,11 +46,17 @@ struct KernelBudget {
   size_t line = 0;
 };
 
+struct PartBudget {
+  ProgramPart part;
+  std::vector<Limit> limits;
+};
+
 struct Budget {
   std::string file;
   std::optional<std::filesystem::path> baseline;
   std::vector<Limit> run_limits;
   std::vector<KernelBudget> kernels;
+  std::vector<PartBudget> parts;
 };
 
 Budget read_budget(const std::filesystem::path& file);

@@ -172,10 +172,21 @@ class Checker {
   std::map<std::string, std::vector<std::string>> m_names_by_pattern;
 };
 
+void check_part(const PartBudget& budget, const Report& report, const Report* baseline,
+                std::vector<LimitResult>& results) {
+  const Traffic measured = traffic_of(budget.part, report);
+  const Traffic before = baseline != nullptr ? traffic_of(budget.part, *baseline) : Traffic();
+  for (const Limit& limit : budget.limits) {
+    judge(results.emplace_back(LimitResult{.subject = budget.part.label(), .live = true}), limit,
+          figure_of(measured, limit.direction), figure_of(before, limit.direction));
+  }
+}
+
 void require_limits(const Budget& budget, bool has_baseline) {
   std::vector<Limit> limits = budget.run_limits;
   for (const KernelBudget& kernel : budget.kernels)
     limits.insert(limits.end(), kernel.limits.begin(), kernel.limits.end());
+  for (const PartBudget& part : budget.parts) limits.insert(limits.end(), part.limits.begin(), part.limits.end());
   if (limits.empty()) {
     throw BudgetError(fmt::format("{} sets no limit. Write a starting budget with --write-budget.", budget.file));
   }
@@ -227,6 +238,7 @@ CheckResult check_budget(const Budget& budget, const Report& report, const Repor
   std::vector<LimitResult> of_kernels;
   for (const KernelBudget& kernel : budget.kernels) checker.check_kernels(kernel, of_kernels);
   for (const Limit& limit : budget.run_limits) checker.check_run(limit, result.limits);
+  for (const PartBudget& part : budget.parts) check_part(part, report, baseline, result.limits);
   std::ranges::move(of_kernels, std::back_inserter(result.limits));
   require_whole(report, "whole run", result.limits);
   if (baseline != nullptr) require_whole(*baseline, "baseline", result.limits);

@@ -13,6 +13,8 @@ class Division {
  public:
   explicit Division(std::span<const Operand> operands) : m_operands(operands), m_bytes(operands.size()) {}
 
+  const std::vector<Moved>& bytes() const { return m_bytes; }
+
   void take_measured(const ArgumentTraffic& studied) {
     for (size_t i = 0; i < m_operands.size(); ++i) {
       const auto found = studied.by_offset.find(m_operands[i].argument_offset);
@@ -116,8 +118,11 @@ std::optional<ArgumentTraffic> argument_traffic(const Study& study) {
   ArgumentTraffic traffic{.cold_read = *cold_read,
                           .read_by_sms = sm_read_misses(study).value.value_or(*cold_read),
                           .stored = study.counts.at_least({l2_writes, l2_reductions, l2_atomics}).value_or(0),
-                          .uses_tma = study.counts.at_least({tma_loads, tma_stores}) > 0};
+                          .uses_tma = study.counts.at_least({tma_loads, tma_stores}) > 0,
+                          .loaded = study.counts.at_least({loaded, loaded_async}),
+                          .changed = study.changed_bytes};
   for (const BufferEvidence& buffer : study.buffers) {
+    traffic.requested[buffer.first_tile.argument_offset] = buffer.l2_read.value_or(0);
     traffic.by_offset[buffer.first_tile.argument_offset] = {
         std::max(buffer.dram_read.value_or(0), buffer.saved_by_prewarming.value_or(0)),
         std::max(buffer.l2_write.value_or(0), buffer.changed_bytes.value_or(0))};
@@ -143,8 +148,11 @@ OperandShares share_among(std::span<const Operand> operands, WorkKind kind,
   division.take_measured(*studied);
   division.place_unseen_reads(studied->read_by_sms + beyond, studied->uses_tma);
   division.place_unseen_writes(studied->stored);
+  std::vector<Moved> touched = division.bytes();
   const double credited = division.credit_cache(studied->cold_read - read, l2_bytes);
-  return division.as_shares_of({studied->cold_read + beyond - credited, studied->stored});
+  OperandShares shares = division.as_shares_of({studied->cold_read + beyond - credited, studied->stored});
+  shares.touched = std::move(touched);
+  return shares;
 }
 
 }  // namespace dramlens::report

@@ -15,6 +15,9 @@ struct ArgumentTraffic {
   double read_by_sms = 0;
   double stored = 0;
   bool uses_tma = false;
+  std::map<uint32_t, double> requested;  // of L2, by offset
+  std::optional<double> loaded;          // by the threads
+  std::optional<double> changed;         // in sectors whose contents changed
 };
 
 // Nothing if the study did not measure its buffers.
@@ -30,6 +33,7 @@ struct Operand {
 struct OperandShares {
   std::vector<Moved> shares;  // of the launch's reads and of its writes; what is left of 1 is not placed
   bool is_estimated = false;
+  std::vector<Moved> touched;  // what it reads from an empty L2, and stores; empty without a study
 };
 
 // `read` is what such a launch reads from DRAM in the program.

@@ -35,8 +35,8 @@ uint64_t kind_of(const Shape& shape, Id scope, const Place& place) {
 
 }  // namespace
 
-std::optional<Steps> steps_of(const Profile& profile, ProcessPlaces& places, const PlaceTable& table,
-                              const std::function<std::optional<size_t>(const Launch&)>& site_of) {
+std::optional<ProcessSteps> steps_of(const Profile& profile, ProcessPlaces& places, const PlaceTable& table,
+                                     const SiteOf& site_of) {
   const auto shape_of = [&](const auto& row) -> const Shape& { return profile.shapes[row.shape - 1]; };
   const auto kind_of_row = [&](const auto& row) {
     return kind_of(shape_of(row), row.scope, table.place(places.of(row.scope)));
@@ -70,6 +70,7 @@ std::optional<Steps> steps_of(const Profile& profile, ProcessPlaces& places, con
   const auto in_a_step = std::ranges::count(std::span(operations).subspan(step_start, step_end - step_start), anchor,
                                             &StepOperation::kind);
   steps.count = found->count + std::llround(std::max(0.0, unlisted) / static_cast<double>(in_a_step));
+  std::vector<FoundSteps::Stretch> steady;
   std::vector<double> busy;
   std::vector<double> unhindered;
   for (const auto& [first, end] : found->steady) {
@@ -78,6 +79,7 @@ std::optional<Steps> steps_of(const Profile& profile, ProcessPlaces& places, con
     for (const Launch& launch : step)
       steps.site_launches[site_of(launch).value_or(0)] += 1.0 / static_cast<double>(found->steady.size());
     busy.push_back(busy_ns(step));
+    steady.push_back({launch_of_operation[first], launch_of_operation[end]});
     if (!next.is_in_range && std::ranges::none_of(step, &Launch::is_in_range)) {
       unhindered.push_back(static_cast<double>(next.start_ns - step.front().start_ns));
     }
@@ -87,7 +89,7 @@ std::optional<Steps> steps_of(const Profile& profile, ProcessPlaces& places, con
   steps.wall_ns = unhindered.size() >= 3
                       ? Figure{.value = median_of(unhindered), .basis = Basis::derived}
                       : Figure{.missing = "counting held up nearly every step; a longer run or --mode sample shows it"};
-  return steps;
+  return ProcessSteps{std::move(steps), std::move(launches), std::move(steady)};
 }
 
 }  // namespace dramlens::report

@@ -4,6 +4,8 @@
 
 #include <filesystem>
 
+#include "base/text.h"
+
 namespace dramlens::report {
 
 const char* to_string(Phase phase) {
@@ -26,6 +28,33 @@ void Sums::add(const Sums& more) {
   bytes += more.bytes;
   estimated_bytes += more.estimated_bytes;
   entries.insert(more.entries.begin(), more.entries.end());
+}
+
+double ProgramReport::step_floor() const {
+  double bytes = steps ? steps->dram_read.value.value_or(0) + steps->dram_write.value.value_or(0) : 0;
+  for (const Opportunity& opportunity : opportunities) bytes -= opportunity.step_bytes;
+  return std::max(0.0, bytes);
+}
+
+std::string ProgramReport::source_at(const std::string& file, int line) const {
+  const auto found = sources.find(file);
+  return found != sources.end() && found->second.contains(line) ? std::string(trimmed(found->second.at(line))) : "";
+}
+
+const KernelReport& entry_at(const Report& report, size_t index) {
+  return index < report.kernels.size() ? report.kernels[index] : report.transfers.at(index - report.kernels.size());
+}
+
+bool follows_its_bytes(const KernelReport& entry, double bytes, double nanoseconds, const Report& report) {
+  constexpr double least_share_of_peak = 0.4;
+  const std::optional<double>& peak = report.gpu_models.at(entry.gpu_model).peak_bytes_per_second.value;
+  return entry.bottleneck.id != "arithmetic" && peak && nanoseconds > 0 &&
+         bytes / nanoseconds * 1e9 >= least_share_of_peak * *peak;
+}
+
+Figure part_of(const Figure& total, double bytes, Basis basis) {
+  if (!total.value) return {.missing = total.missing};
+  return {bytes, basis, "", *total.value > 0 ? total.noise * bytes / *total.value : 0};
 }
 
 std::string fold_layers(const std::string& name) {

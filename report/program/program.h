@@ -98,6 +98,39 @@ struct Steps {
   Figure peak_fraction;
   std::map<std::string, double> bytes_by_role;  // with `not_placed`
   std::map<size_t, double> site_launches;       // by index into ProgramReport::sites
+
+  bool waits_for_host() const { return wall_ns.value && gpu_ns.value < 0.8 * *wall_ns.value; }
+  // How much of a site's launches are in one step.
+  double share_of(size_t index, const Site& site) const {
+    const auto found = site_launches.find(index);
+    return found != site_launches.end() ? found->second / static_cast<double>(site.launches) : 0;
+  }
+};
+
+// Bytes that need not move. All its figures are estimates.
+struct Opportunity {
+  // One tensor's way from the launch that wrote it to one that read it. An end outside the list is absent.
+  struct Edge {
+    std::optional<size_t> from;  // indexes into `launches`
+    std::optional<size_t> to;
+    std::optional<uint32_t> tensor;
+    double bytes = 0;  // that reach DRAM in one launch
+    bool is_saved = false;
+  };
+
+  std::string id;
+  std::string text;
+  std::string next_step;
+  std::vector<std::string> lines;
+  std::vector<std::string> modules;
+  std::set<size_t> entries;  // as in Sums
+  std::set<uint32_t> tensors;
+  double step_bytes = 0;
+  std::optional<double> step_ns;  // absent where fewer bytes would not shorten the step
+  bool is_finding = false;
+  // Of the first place in the step where it holds.
+  std::vector<size_t> launches;  // indexes into ProgramReport::sites
+  std::vector<Edge> edges;
 };
 
 struct ProgramReport {
@@ -107,8 +140,24 @@ struct ProgramReport {
   std::vector<ScopeRow> scopes;    // by kind, and then most bytes first
   std::vector<TensorRow> tensors;  // most bytes first
   std::optional<Steps> steps;
+  bool has_dataflow = false;
+  std::vector<Opportunity> opportunities;                     // best first
   std::map<std::string, std::map<int, std::string>> sources;  // by file and line
+
+  // What a step would move with every opportunity taken.
+  double step_floor() const;
+  // Trimmed; empty if it is not known.
+  std::string source_at(const std::string& file, int line) const;
 };
+
+// `index` is as in Sums.
+const KernelReport& entry_at(const Report& report, size_t index);
+
+// Whether a launch of this entry, with these bytes in this time, would be faster with fewer.
+bool follows_its_bytes(const KernelReport& entry, double bytes, double nanoseconds, const Report& report);
+
+// With its share of the total's noise, and absent if the total is.
+Figure part_of(const Figure& total, double bytes, Basis basis);
 
 // "h.*.mlp" for "h.11.mlp", wherever in the text it stands.
 std::string fold_layers(const std::string& name);

@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "report/analysis/graph_stalls.h"
+#include "report/opportunities/opportunities.h"
 #include "report/program/process_steps.h"
 #include "report/program/sources.h"
 #include "report/program/views.h"
@@ -117,7 +118,8 @@ void ProgramBuilder::Process::finish() {
     const Site& site = drafts.emplace_back(draft_of(tally)).site;
     m_traffic[tally.shape].read_by_scope[tally.scope] = site.bytes.read / static_cast<double>(site.launches);
   }
-  const std::map<ShapeAndScope, TensorShares> shares = tensor_shares(m_profile, m_tensors, m_traffic);
+  const std::vector<RecordedLaunch> recorded = recorded_launches(m_profile, m_tensors, m_traffic);
+  const std::map<ShapeAndScope, TensorShares> shares = tensor_shares(m_profile, recorded);
   for (size_t i = 0; i < tallies.size(); ++i) {
     const Tally& tally = tallies[i];
     Site& site = drafts[i].site;
@@ -129,9 +131,11 @@ void ProgramBuilder::Process::finish() {
     }
     m_sites[{tally.shape, tally.nvtx, tally.scope}] = m_builder.add(std::move(drafts[i]));
   }
-  std::optional<Steps> steps =
-      steps_of(m_profile, m_places, m_builder.m_places, [this](const Launch& launch) { return site_of(launch); });
-  if (steps) m_builder.m_steps.push_back(std::move(*steps));
+  const SiteOf sites = [this](const Launch& launch) { return site_of(launch); };
+  const std::optional<ProcessSteps> found = steps_of(m_profile, m_places, m_builder.m_places, sites);
+  if (!found) return;
+  m_builder.m_steps.push_back(found->steps);
+  if (!m_builder.m_flow) m_builder.m_flow = dataflow_of(m_profile, *found, recorded, m_traffic, sites);
 }
 
 std::optional<size_t> ProgramBuilder::Process::site_of(const Launch& launch) const {
@@ -181,17 +185,26 @@ std::optional<Steps> ProgramBuilder::mean_steps() const {
   return mean;
 }
 
-std::shared_ptr<const ProgramReport> ProgramBuilder::finish(const std::vector<Family>& families, const Report& report,
-                                                            bool with_sources) {
+std::shared_ptr<const ProgramReport> ProgramBuilder::finish(
+    const std::vector<Family>& families, const Report& report,
+    const std::optional<std::filesystem::path>& sources_folder) {
   if (!m_has_scopes || m_drafts.empty()) return nullptr;
   auto program = std::make_shared<ProgramReport>();
   program->steps = mean_steps();
   program->sites = divide_totals(std::move(m_drafts), families, report);
   program->tensors = m_tensors.finish(m_places);
   m_places.move_to(*program);
-  add_views(*program, report);
+  const std::vector<std::optional<uint32_t>> tensor_indexes = add_views(*program, report);
+  if (m_flow) {
+    for (FlowLaunch& launch : m_flow->launches) {
+      for (Use& use : launch.uses) use.tensor = use.tensor ? tensor_indexes[*use.tensor] : std::nullopt;
+    }
+    price(*m_flow, *program, report);
+    program->has_dataflow = true;
+    program->opportunities = opportunities_in(*m_flow, *program, report);
+  }
   const auto start = [](const ProcessReport& each) { return each.process.start_unix_ns; };
-  if (with_sources) add_sources(*program, start(std::ranges::min(report.processes, {}, start)));
+  if (sources_folder) add_sources(*program, start(std::ranges::min(report.processes, {}, start)), *sources_folder);
   return program;
 }
 

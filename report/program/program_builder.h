@@ -1,6 +1,7 @@
 // Gathers the sites of all processes, one profile at a time.
 #pragma once
 
+#include "report/program/dataflow.h"
 #include "report/program/site_bytes.h"
 #include "report/program/site_tensors.h"
 #include "report/program/tensor_names.h"
@@ -45,9 +46,10 @@ class ProgramBuilder {
     std::map<std::tuple<Id, Id, Id>, size_t> m_sites;  // by shape, NVTX path and scope
   };
 
-  // Null if no profile had scopes. The report has its entries and totals.
+  // Null if no profile had scopes. The report has its entries, totals and findings.
+  // Without `sources_folder`, no source text is read; if it is empty, none is kept.
   std::shared_ptr<const ProgramReport> finish(const std::vector<Family>& families, const Report& report,
-                                              bool with_sources);
+                                              const std::optional<std::filesystem::path>& sources_folder);
 
  private:
   size_t add(DraftSite draft);
@@ -58,6 +60,7 @@ class ProgramBuilder {
   std::vector<DraftSite> m_drafts;
   std::map<std::tuple<size_t, uint32_t, std::string>, size_t> m_draft_indexes;
   std::vector<Steps> m_steps;
+  std::optional<Dataflow> m_flow;  // of the first process that has one
   bool m_has_scopes = false;
 };
 

@@ -48,6 +48,29 @@ class ProgramJson {
     return json;
   }
 
+  Json opportunity(const Opportunity& each) const {
+    const auto steps = static_cast<double>(m_program.steps ? m_program.steps->count : 0);
+    Json json{{"id", each.id}, {"text", each.text}, {"next_step", each.next_step}, {"scopes", each.lines}};
+    for (const std::string& module : each.modules) json["scopes"].push_back(module);
+    put_entries(json, each.entries);
+    json["tensors"] = Json::array();
+    for (const uint32_t tensor : each.tensors) json["tensors"].push_back(m_program.tensors[tensor].name);
+    json["saved_bytes"] = std::llround(steps * each.step_bytes);
+    json["saved_ns"] = each.step_ns ? Json(std::llround(steps * *each.step_ns)) : Json();
+    json["step_bytes"] = std::llround(each.step_bytes);
+    json["step_ns"] = each.step_ns ? Json(std::llround(*each.step_ns)) : Json();
+    json["basis"] = to_string(Basis::estimated);
+    json["sites"] = each.launches;
+    json["edges"] = array_of(each.edges, [](const Opportunity::Edge& edge) {
+      Json drawn{{"bytes", std::llround(edge.bytes)}, {"saved", edge.is_saved}};
+      if (edge.from) drawn["from"] = *edge.from;
+      if (edge.to) drawn["to"] = *edge.to;
+      if (edge.tensor) drawn["tensor"] = *edge.tensor;
+      return drawn;
+    });
+    return json;
+  }
+
  private:
   void put_bytes(Json& json, const char* read, const char* written, const Moved& bytes) const {
     if (m_report.total_read.value) json[read] = std::llround(bytes.read);
@@ -57,9 +80,13 @@ class ProgramJson {
   void put_traffic(Json& json, const Sums& sums) const {
     put_bytes(json, "dram_read", "dram_write", sums.bytes);
     json["basis"] = to_string(sums.basis());
+    put_entries(json, sums.entries);
+  }
+
+  void put_entries(Json& json, const std::set<size_t>& entries) const {
     for (const char* field : {"kernels", "transfers"}) json[field] = Json::array();
     const size_t kernels = m_report.kernels.size();
-    for (const size_t entry : sums.entries)
+    for (const size_t entry : entries)
       json[entry < kernels ? "kernels" : "transfers"].push_back(entry < kernels ? entry : entry - kernels);
   }
 
@@ -97,11 +124,14 @@ Json steps_json(const Steps& steps) {
 }  // namespace
 
 void put_program(Json& run, const Report& report) {
-  for (const char* field : {"scopes", "tensors"}) run[field] = Json::array();
+  for (const char* field : {"scopes", "tensors", "opportunities"}) run[field] = Json::array();
   if (!report.program) return;
   const ProgramReport& program = *report.program;
   const ProgramJson writer(report);
   if (program.steps) run["steps"] = steps_json(*program.steps);
+  if (program.has_dataflow) run["steps"]["floor"] = std::llround(program.step_floor());
+  run["opportunities"] =
+      array_of(program.opportunities, [&](const Opportunity& each) { return writer.opportunity(each); });
   run["scopes"] = array_of(program.scopes, [&](const ScopeRow& row) { return writer.scope(row); });
   run["tensors"] = array_of(program.tensors, [&](const TensorRow& row) { return writer.tensor(row); });
   run["frames"] = array_of(program.frames, frame_json);

@@ -5,7 +5,7 @@
 
 namespace dramlens::report {
 
-// Sets `steps`, `scopes`, `tensors`, `frames`, `sites` and `sources`, as far as the report has them.
+// Sets `steps`, `opportunities`, `scopes`, `tensors`, `frames`, `sites` and `sources`, as far as the report has them.
 void put_program(Json& run, const Report& report);
 
 }  // namespace dramlens::report

@@ -4,7 +4,6 @@
 
 #include <cmath>
 
-#include "base/text.h"
 #include "base/units.h"
 #include "report/render/csv_cells.h"
 
@@ -45,12 +44,6 @@ std::vector<RankedRow> folded(const std::vector<RankedRow>& rows) {
     merged[entry->second].name = entry->first.first;
   }
   return merged;
-}
-
-std::string source_of(const RankedRow& row, const ProgramReport& program) {
-  const auto file = program.sources.find(row.file);
-  if (file == program.sources.end() || !file->second.contains(row.line)) return "";
-  return std::string(trimmed(file->second.at(row.line)));
 }
 
 }  // namespace
@@ -106,8 +99,9 @@ std::string ranked_text(const Report& report, std::string_view view, size_t most
     const auto bytes = [&](double value, const Figure& whole) {
       return whole.value ? (row.basis() == Basis::estimated ? "~" : "") + format_bytes(value) : "-";
     };
-    const std::string source =
-        name_width + 12 < widest_name ? elide(source_of(row, *report.program), widest_name - name_width) : "";
+    const std::string source = name_width + 12 < widest_name
+                                   ? elide(report.program->source_at(row.file, row.line), widest_name - name_width)
+                                   : "";
     table.add(
         columns({elide(row.name + (row.members > 1 ? fmt::format(" (x{})", row.members) : ""), widest_name), row.phase,
                  bytes(row.bytes.read, report.total_read), bytes(row.bytes.written, report.total_write),

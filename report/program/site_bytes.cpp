@@ -6,10 +6,6 @@
 namespace dramlens::report {
 namespace {
 
-const KernelReport& entry_at(const Report& report, size_t index) {
-  return index < report.kernels.size() ? report.kernels[index] : report.transfers.at(index - report.kernels.size());
-}
-
 Moved totals_of(const KernelReport& entry) {
   return {entry.total_read.value.value_or(0),
           entry.total_write.value.value_or(0) + entry.total_write_by_others.value_or(0)};

@@ -5,28 +5,26 @@
 namespace dramlens::report {
 namespace {
 
-struct RecordedLaunch {
-  std::vector<std::optional<uint32_t>> tensors;
-  OperandShares division;
-};
+using Launches = std::span<const RecordedLaunch* const>;
 
 // A loop over tensors repeats, and the recording may have stopped in the middle of a round.
-std::span<const RecordedLaunch> whole_rounds(std::span<const RecordedLaunch> launches) {
+Launches whole_rounds(Launches launches) {
   for (size_t period = 1; 2 * period <= launches.size(); ++period) {
     size_t alike = period;
     while (alike < launches.size() &&
-           launches[launches.size() - 1 - alike].tensors == launches[launches.size() - 1 - alike + period].tensors)
+           launches[launches.size() - 1 - alike]->tensors == launches[launches.size() - 1 - alike + period]->tensors)
       ++alike;
     if (alike >= 2 * period && 4 * alike >= 3 * launches.size()) return launches.last(alike / period * period);
   }
   return launches;
 }
 
-TensorShares mean_of(std::span<const RecordedLaunch> recorded, bool is_all) {
+TensorShares mean_of(Launches recorded, bool is_all) {
   TensorShares mean{.launches = recorded.size()};
-  const std::span<const RecordedLaunch> launches = is_all ? recorded : whole_rounds(recorded);
+  const Launches launches = is_all ? recorded : whole_rounds(recorded);
   const auto count = static_cast<double>(launches.size());
-  for (const auto& [tensors, division] : launches) {
+  for (const RecordedLaunch* launch : launches) {
+    const auto& [accesses, tensors, division] = *launch;
     mean.is_estimated |= division.is_estimated;
     for (size_t i = 0; i < tensors.size(); ++i) {
       const Moved& share = division.shares[i];
@@ -39,13 +37,13 @@ TensorShares mean_of(std::span<const RecordedLaunch> recorded, bool is_all) {
 
 }  // namespace
 
-std::map<ShapeAndScope, TensorShares> tensor_shares(const Profile& profile,
-                                                    const std::vector<std::optional<uint32_t>>& tensors,
-                                                    const std::vector<ShapeTraffic>& shapes) {
+std::vector<RecordedLaunch> recorded_launches(const Profile& profile,
+                                              const std::vector<std::optional<uint32_t>>& tensors,
+                                              const std::vector<ShapeTraffic>& shapes) {
   // Graphs' nodes are recorded later than they ran.
   std::vector<Access> accesses = profile.accesses;
   std::ranges::stable_sort(accesses, {}, &Access::sequence);
-  std::map<ShapeAndScope, std::vector<RecordedLaunch>> recorded;
+  std::vector<RecordedLaunch> recorded;
   std::vector<std::optional<uint64_t>> last_use(profile.allocations.size() + 1);
   for (auto first = accesses.begin(); first != accesses.end();) {
     const auto last = std::find_if(first, accesses.end(), [&](const Access& each) {
@@ -56,7 +54,7 @@ std::map<ShapeAndScope, TensorShares> tensor_shares(const Profile& profile,
     const auto read = shapes[shape_id].read_by_scope.find(scope);
     if (read == shapes[shape_id].read_by_scope.end()) continue;
     const Shape& shape = profile.shapes[shape_id - 1];
-    RecordedLaunch launch;
+    RecordedLaunch launch{{of_launch.begin(), of_launch.end()}};
     std::vector<Operand> operands;
     for (const Access& access : of_launch) {
       const std::optional<uint64_t>& used = last_use[access.allocation];
@@ -68,13 +66,20 @@ std::map<ShapeAndScope, TensorShares> tensor_shares(const Profile& profile,
     for (const Access& access : of_launch) last_use[access.allocation] = sequence;
     const double l2_bytes = shape.device != 0 ? static_cast<double>(profile.devices[shape.device - 1].l2_bytes) : 0;
     launch.division = share_among(operands, shape.kind, shapes[shape_id].arguments, read->second, l2_bytes);
-    recorded[{shape_id, scope}].push_back(std::move(launch));
+    recorded.push_back(std::move(launch));
   }
+  return recorded;
+}
 
+std::map<ShapeAndScope, TensorShares> tensor_shares(const Profile& profile,
+                                                    const std::vector<RecordedLaunch>& recorded) {
+  std::map<ShapeAndScope, std::vector<const RecordedLaunch*>> by_site;
+  for (const RecordedLaunch& launch : recorded)
+    by_site[{launch.accesses[0].shape, launch.accesses[0].scope}].push_back(&launch);
   std::map<ShapeAndScope, uint64_t> launches;
   for (const Tally& tally : profile.tallies) launches[{tally.shape, tally.scope}] += tally.launches;
   std::map<ShapeAndScope, TensorShares> shares;
-  for (const auto& [key, some] : recorded) shares[key] = mean_of(some, some.size() >= launches[key]);
+  for (const auto& [key, some] : by_site) shares[key] = mean_of(some, some.size() >= launches[key]);
   return shares;
 }
 

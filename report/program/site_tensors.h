@@ -18,9 +18,18 @@ struct ShapeTraffic {
   std::map<Id, double> read_by_scope;  // from DRAM, a launch
 };
 
-// `tensors` is by allocation id, and `shapes` by shape id.
+struct RecordedLaunch {
+  std::vector<Access> accesses;  // at least one
+  std::vector<std::optional<uint32_t>> tensors;
+  OperandShares division;
+};
+
+// In the order of their calls. `tensors` is by allocation id, and `shapes` by shape id.
+std::vector<RecordedLaunch> recorded_launches(const Profile& profile,
+                                              const std::vector<std::optional<uint32_t>>& tensors,
+                                              const std::vector<ShapeTraffic>& shapes);
+
 std::map<ShapeAndScope, TensorShares> tensor_shares(const Profile& profile,
-                                                    const std::vector<std::optional<uint32_t>>& tensors,
-                                                    const std::vector<ShapeTraffic>& shapes);
+                                                    const std::vector<RecordedLaunch>& recorded);
 
 }  // namespace dramlens::report

@@ -5,6 +5,9 @@
 #include <climits>
 #include <filesystem>
 #include <fstream>
+#include <nlohmann/json.hpp>
+
+#include "report/render/output_file.h"
 
 namespace dramlens::report {
 namespace {
@@ -23,9 +26,33 @@ bool is_unchanged_source(const std::string& file, int64_t start_unix_ns) {
          status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec <= start_unix_ns;
 }
 
+using Sources = decltype(ProgramReport::sources);
+
+// A missing or damaged file holds none.
+Sources kept_in(const std::filesystem::path& file) {
+  if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return {};
+  try {
+    return nlohmann::json::parse(std::ifstream(file));
+  } catch (const nlohmann::json::exception&) {
+    return {};
+  }
+}
+
+void keep_in(const std::filesystem::path& file, const Sources& sources) {
+  try {
+    write_output(file, [&](std::ostream& out) {
+      out << nlohmann::json(sources).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace) << '\n';
+    });
+  } catch (const std::runtime_error&) {  // NOLINT(bugprone-empty-catch): this report has its lines all the same.
+  }
+}
+
 }  // namespace
 
-void add_sources(ProgramReport& program, int64_t start_unix_ns) {
+void add_sources(ProgramReport& program, int64_t start_unix_ns, const std::filesystem::path& run_folder) {
+  const std::filesystem::path kept_file = run_folder / "sources.json";
+  const Sources kept = run_folder.empty() ? Sources() : kept_in(kept_file);
+  program.sources = kept;
   std::map<std::string, std::set<int>> wanted;
   for (const ScopeRow& row : program.scopes) {
     if (row.line > 0 && row.line < INT_MAX - lines_around) wanted[row.file].insert(row.line);
@@ -42,6 +69,7 @@ void add_sources(ProgramReport& program, int64_t start_unix_ns) {
       program.sources[file][number] = text.substr(0, longest_line);
     }
   }
+  if (!run_folder.empty() && program.sources != kept) keep_in(kept_file, program.sources);
 }
 
 }  // namespace dramlens::report

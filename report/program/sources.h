@@ -1,11 +1,14 @@
 // The text of the lines that move bytes, read from the program's files as they are now.
 #pragma once
 
+#include <filesystem>
+
 #include "report/program/program.h"
 
 namespace dramlens::report {
 
-// With a few lines around each. A file that has changed since `start_unix_ns` is left out: its lines may have moved.
-void add_sources(ProgramReport& program, int64_t start_unix_ns);
+// With a few lines around each. A file that has changed since `start_unix_ns` is not read: its lines may have moved.
+// So what was read is kept in `run_folder`, if that is given, and serves later reports.
+void add_sources(ProgramReport& program, int64_t start_unix_ns, const std::filesystem::path& run_folder);
 
 }  // namespace dramlens::report

@@ -32,16 +32,59 @@ std::string tell_roles(const Steps& steps, double bytes) {
   return fmt::format("By role: {}.", fmt::join(parts, ", "));
 }
 
+std::string tell_other_bound(const Steps& steps, const Report& report) {
+  if (steps.waits_for_host())
+    return "The GPU waits for the host, so fewer bytes will not shorten a step; fewer launches or a CUDA graph may.";
+  double all_ns = 0;
+  double arithmetic_ns = 0;
+  for (const auto& [index, launches] : steps.site_launches) {
+    const Site& site = report.program->sites[index];
+    const double nanoseconds = steps.share_of(index, site) * static_cast<double>(site.total_ns);
+    all_ns += nanoseconds;
+    if (entry_at(report, *site.entries.begin()).bottleneck.id == "arithmetic") arithmetic_ns += nanoseconds;
+  }
+  if (arithmetic_ns <= 0.7 * all_ns) return "";
+  return fmt::format("Arithmetic limits {} of the GPU's time, and fewer bytes will not shorten that.",
+                     format_percent(arithmetic_ns / all_ns));
+}
+
 }  // namespace
 
-std::vector<std::string> tell_step(const ProgramReport& program) {
-  if (!program.steps || !program.steps->dram_read.value) return {};
-  const Steps& steps = *program.steps;
+std::vector<std::string> tell_step(const Report& report) {
+  if (!report.program || !report.program->steps || !report.program->steps->dram_read.value) return {};
+  const Steps& steps = *report.program->steps;
   const double bytes = *steps.dram_read.value + steps.dram_write.value.value_or(0);
   std::vector<std::string> sentences{fmt::format("A step moves {}{}.", format_bytes(bytes), tell_time(steps)),
-                                     tell_roles(steps, bytes)};
+                                     tell_other_bound(steps, report), tell_roles(steps, bytes)};
   std::erase(sentences, "");
   return sentences;
+}
+
+std::string saving_text(const Opportunity& opportunity) {
+  return "~" + format_bytes(opportunity.step_bytes) +
+         (opportunity.step_ns ? " and ~" + format_duration(*opportunity.step_ns) : "");
+}
+
+std::vector<std::string> tell_opportunities(const Report& report) {
+  if (!report.program || report.program->opportunities.empty() || report.program->opportunities.front().is_finding)
+    return {};
+  const std::vector<Opportunity>& all = report.program->opportunities;
+  return {fmt::format("Look first at {}", all.front().text),
+          fmt::format("Changing that would save {} a step.", saving_text(all.front())),
+          fmt::format("With {}, a step would move ~{}.",
+                      all.size() == 1 ? "that done" : fmt::format("all {} changes", all.size()),
+                      format_bytes(report.program->step_floor()))};
+}
+
+std::string opportunities_text(const Report& report, size_t most, const TextStyle& style) {
+  std::string text;
+  for (size_t i = 0; report.program && i < std::min(most, report.program->opportunities.size()); ++i) {
+    const Opportunity& each = report.program->opportunities[i];
+    text += fmt::format("  {} {}\n", i + 1,
+                        style.paint(fmt::format("{}: saves {} a step", each.id, saving_text(each)), Ink::bold));
+    text += wrap(each.text + " " + each.next_step, "    ", style.width);
+  }
+  return text;
 }
 
 }  // namespace dramlens::report

@@ -7,15 +7,6 @@
 #include "base/text.h"
 
 namespace dramlens::report {
-namespace {
-
-using ScopeKey = std::tuple<ScopeView, std::string, std::string, int>;
-
-// The scopes of one kind around a site, and the one of them that it is listed under.
-struct Around {
-  std::set<ScopeKey> all;
-  std::optional<ScopeKey> own;
-};
 
 Around around(const Site& site, ScopeView view, const ProgramReport& program) {
   Around found;
@@ -41,6 +32,8 @@ Around around(const Site& site, ScopeView view, const ProgramReport& program) {
   }
   return found;
 }
+
+namespace {
 
 // What the run moved outside all of its launches, and the write-backs that no site accounts for.
 Sums outside_sites(const ProgramReport& program, const Report& report) {
@@ -71,7 +64,7 @@ void add_scope_view(ScopeView view, ProgramReport& program, const Sums& outside)
     program.scopes.push_back({unplaced, view, not_placed, "", 0, Phase::none, unplaced});
 }
 
-void add_tensor_view(ProgramReport& program, const Sums& outside) {
+std::vector<std::optional<uint32_t>> add_tensor_view(ProgramReport& program, const Sums& outside) {
   TensorRow unplaced{outside, not_placed, "other"};
   for (const Site& site : program.sites) {
     Moved rest = site.bytes;
@@ -88,23 +81,25 @@ void add_tensor_view(ProgramReport& program, const Sums& outside) {
   std::erase_if(order, [&](uint32_t index) { return program.tensors[index].launches == 0; });
   std::ranges::stable_sort(order, std::greater(), [&](uint32_t index) { return program.tensors[index].bytes.both(); });
   std::vector<TensorRow> sorted;
-  std::vector<uint32_t> new_index(program.tensors.size());
+  std::vector<std::optional<uint32_t>> new_index(program.tensors.size());
   for (const uint32_t index : order) {
     new_index[index] = sorted.size();
     sorted.push_back(std::move(program.tensors[index]));
   }
   for (Site& site : program.sites) {
-    for (const auto& [tensor, bytes] : std::exchange(site.tensors, {})) site.tensors[new_index[tensor]] = bytes;
+    for (const auto& [tensor, bytes] : std::exchange(site.tensors, {}))
+      site.tensors[new_index[tensor].value_or(0)] = bytes;
   }
   if (unplaced.bytes.both() > 0) sorted.push_back(std::move(unplaced));
   program.tensors = std::move(sorted);
+  return new_index;
 }
 
 void add_step_bytes(Steps& steps, const ProgramReport& program, const Report& report) {
   Sums step;
   for (const auto& [index, launches] : steps.site_launches) {
     const Site& site = program.sites[index];
-    const double share = launches / static_cast<double>(site.launches);
+    const double share = steps.share_of(index, site);
     step.add({.bytes = {share * site.bytes.read, share * site.bytes.written},
               .estimated_bytes = share * site.estimated_bytes});
     steps.launches += launches;
@@ -115,12 +110,8 @@ void add_step_bytes(Steps& steps, const ProgramReport& program, const Report& re
     }
     if (rest >= 1) steps.bytes_by_role[not_placed] += share * rest;
   }
-  const auto figure = [&](double bytes, const Figure& total) {
-    if (!total.value) return Figure{.missing = total.missing};
-    return Figure{bytes, step.basis(), "", *total.value > 0 ? total.noise * bytes / *total.value : 0};
-  };
-  steps.dram_read = figure(step.bytes.read, report.total_read);
-  steps.dram_write = figure(step.bytes.written, report.total_write);
+  steps.dram_read = part_of(report.total_read, step.bytes.read, step.basis());
+  steps.dram_write = part_of(report.total_write, step.bytes.written, step.basis());
   const std::optional<double>& peak = report.peak_bytes_per_second.value;
   steps.peak_fraction.missing = !steps.wall_ns.value ? steps.wall_ns.missing : "the bytes or the peak are not known";
   if (!peak || !(steps.wall_ns.value > 0) || !steps.dram_read.value) return;
@@ -131,12 +122,13 @@ void add_step_bytes(Steps& steps, const ProgramReport& program, const Report& re
 
 }  // namespace
 
-void add_views(ProgramReport& program, const Report& report) {
+std::vector<std::optional<uint32_t>> add_views(ProgramReport& program, const Report& report) {
   using enum ScopeView;
   const Sums outside = outside_sites(program, report);
   for (const ScopeView view : {line, function, module, operation, nvtx}) add_scope_view(view, program, outside);
-  add_tensor_view(program, outside);
+  std::vector<std::optional<uint32_t>> tensor_indexes = add_tensor_view(program, outside);
   if (program.steps) add_step_bytes(*program.steps, program, report);
+  return tensor_indexes;
 }
 
 }  // namespace dramlens::report

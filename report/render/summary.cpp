@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "report/program/ranked_table.h"
+#include "report/program/step_words.h"
 #include "report/render/render.h"
 #include "report/render/text_parts.h"
 #include "report/short_names.h"
@@ -27,12 +28,14 @@ void render_summary(const Report& report, std::ostream& out, const TextStyle& st
   if (report.notices.size() > most_notices) {
     out << "  The report has " << counted(report.notices.size() - most_notices, "more note", "more notes") << ".\n";
   }
+  const std::string opportunities = opportunities_text(report, most_findings, style);
+  if (!opportunities.empty()) out << '\n' << opportunities;
   // A program that is no more than its few kernels needs no second table.
   if (report.kernels.size() > most_kernels && ranked_rows(report, "line", true).size() > 1) {
     out << '\n' << ranked_text(report, "line", most_kernels, style);
   }
   if (!report.kernels.empty()) out << '\n' << totals_table("kernel", report.kernels, labels, most_kernels, style);
-  for (size_t i = 0; i < std::min(most_findings, report.findings.size()); ++i) {
+  for (size_t i = 0; opportunities.empty() && i < std::min(most_findings, report.findings.size()); ++i) {
     const Finding& finding = report.findings[i];
     if (i > 0 && !finding.actionable) break;
     out << '\n' << finding_text(finding, finding.kernel ? labels.at(*finding.kernel) : "", style);

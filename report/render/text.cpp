@@ -8,6 +8,7 @@
 
 #include "base/units.h"
 #include "report/program/ranked_table.h"
+#include "report/program/step_words.h"
 #include "report/render/glossary.h"
 #include "report/render/render.h"
 #include "report/render/text_parts.h"
@@ -60,6 +61,10 @@ class TextReport {
 
   void write_program() {
     constexpr size_t most_rows = 10;
+    if (const std::string opportunities = opportunities_text(m_report, most_rows, m_style); !opportunities.empty()) {
+      heading("Worth changing");
+      m_out << opportunities;
+    }
     for (const char* view : {"line", "module", "operator", "tensor"}) {
       if (ranked_rows(m_report, view, true).size() < 2) continue;
       heading(fmt::format("DRAM bytes of the run, by {}", view));

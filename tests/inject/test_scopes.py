@@ -3,7 +3,6 @@
 import csv
 import io
 import json
-import os
 import shutil
 
 import pytest
@@ -126,7 +125,9 @@ def test_source_text_can_be_left_out_and_is_never_that_of_a_changed_file(machine
     number = line_of(LINES, "copy").split(":")[1]
     assert views.report["sources"][str(script)][number] == "    cuda.copy(y, z)  # copy"
     assert json.loads(report_of(machine, "--format", "json", "--source", "off").stdout)["sources"] == {}
-    os.utime(script)
+    script.write_text("# changed\n" * 100)
+    assert json.loads(report_of(machine, "--format", "json").stdout)["sources"] == views.report["sources"]
+    next(machine.output.glob("*/sources.json")).unlink()
     assert json.loads(report_of(machine, "--format", "json").stdout)["sources"] == {}
     assert run_lines(machine, "--source", "off", steps=1).report["sources"] == {}
 

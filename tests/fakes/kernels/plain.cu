@@ -13,6 +13,21 @@ extern "C" __global__ void add(const unsigned* left, const unsigned* right, unsi
   for_each_index(count, [=](uint64_t i) { sum[i] = left[i] + right[i]; });
 }
 
+extern "C" __global__ void add_three(const unsigned* a, const unsigned* b, const unsigned* c, unsigned* sum,
+                                     uint64_t count) {
+  for_each_index(count, [=](uint64_t i) { sum[i] = a[i] + b[i] + c[i]; });
+}
+
+// `count` is that of the narrow words.
+extern "C" __global__ void widen(const unsigned* narrow, uint64_t* wide, uint64_t count) {
+  for_each_index(count, [=](uint64_t i) { wide[i] = narrow[i]; });
+}
+
+// Rewrites all of the words, and changes the first.
+extern "C" __global__ void bump_first(volatile unsigned* data, uint64_t count) {
+  for_each_index(count, [=](uint64_t i) { data[i] = data[i] + (i == 0 ? 1 : 0); });
+}
+
 extern "C" __global__ void fill(unsigned* data, uint64_t count, unsigned value) {
   for_each_index(count, [=](uint64_t i) { data[i] = value; });
 }

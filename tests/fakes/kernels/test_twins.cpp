@@ -62,6 +62,32 @@ void add(Sms& sms, CUdeviceptr left, CUdeviceptr right, CUdeviceptr sum, uint64_
 }
 FAKE_TWIN(add);
 
+void add_three(Sms& sms, CUdeviceptr a, CUdeviceptr b, CUdeviceptr c, CUdeviceptr sum, uint64_t count) {
+  for_each_page(count, [&](uint64_t offset, uint64_t words) {
+    Page page = load_page(sms, a + offset, words);
+    for (const CUdeviceptr other : {b, c}) add_to(page, load_page(sms, other + offset, words));
+    store_page(sms, sum + offset, words, page);
+  });
+}
+FAKE_TWIN(add_three);
+
+void widen(Sms& sms, CUdeviceptr narrow, CUdeviceptr wide, uint64_t count) {
+  for_each_page(count, [&](uint64_t offset, uint64_t words) {
+    const Page page = load_page(sms, narrow + offset, words);
+    std::copy_n(page.words, words, sms.store<uint64_t>(wide + 2 * offset, words).begin());
+  });
+}
+FAKE_TWIN(widen);
+
+void bump_first(Sms& sms, CUdeviceptr data, uint64_t count) {
+  for_each_page(count, [&](uint64_t offset, uint64_t words) {
+    Page page = load_page(sms, data + offset, words);
+    page.words[0] += offset == 0 ? 1 : 0;
+    store_page(sms, data + offset, words, page);
+  });
+}
+FAKE_TWIN(bump_first);
+
 void fill(Sms& sms, CUdeviceptr data, uint64_t count, unsigned value) {
   const Page page = page_of(value);
   for_each_page(count, [&](uint64_t offset, uint64_t words) { store_page(sms, data + offset, words, page); });

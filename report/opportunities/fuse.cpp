@@ -1,0 +1,125 @@
+// Tensors that are born and die inside one chain of launches, its backward pass included, and inputs that it reads
+// again.
+#include <fmt/format.h>
+
+#include "base/units.h"
+#include "report/opportunities/chains.h"
+#include "report/opportunities/rules.h"
+
+namespace dramlens::report {
+namespace {
+
+// For each of its launches, the fused kernel that it would be in. The forward one is 0.
+using Fusion = std::map<size_t, size_t>;
+
+// A backward chain can work out again what its forward chain kept for it.
+std::vector<Fusion> fusions_in(const FlowInput& input) {
+  std::vector<Fusion> fusions;
+  std::map<size_t, size_t> fusion_of_forward;
+  for (const std::vector<size_t>& chain : chains_in(input.flow)) {
+    const bool is_backward = input.place(chain.back()).phase == Phase::backward;
+    std::optional<size_t> forward;
+    for (const size_t launch : is_backward ? chain : std::vector<size_t>()) {
+      for (const Use& use : input.flow.launches[launch].uses) {
+        if (!use.reads || input.flow.values[*use.reads].writers.empty()) continue;
+        const size_t writer = input.flow.values[*use.reads].writers.front().launch;
+        const bool is_its_own = input.place(writer).function == input.place(launch).function &&
+                                input.place(writer).module == input.place(launch).module;
+        if (is_its_own && fusion_of_forward.contains(writer)) forward = fusion_of_forward[writer];
+      }
+    }
+    if (!forward) fusions.emplace_back();
+    for (const size_t launch : chain) {
+      fusions[forward.value_or(fusions.size() - 1)][launch] = forward ? chain.back() : 0;
+      if (!is_backward) fusion_of_forward[launch] = fusions.size() - 1;
+    }
+  }
+  return fusions;
+}
+
+const char* remedy_for_chain(const FlowInput& input, const Fusion& fusion) {
+  const auto has = [&](const char* word) {
+    return std::ranges::any_of(fusion,
+                               [&](const auto& member) { return is_named(input.flow.launches[member.first], {word}); });
+  };
+  const Place& place = input.place(fusion.begin()->first);
+  if (place.phase == Phase::optimizer) return "Give the optimizer `fused=True`.";
+  if (has("aten::tanh") && has("aten::pow"))
+    return "If this is GELU, call `F.gelu(x, approximate=\"tanh\")`. Otherwise use `torch.compile`.";
+  if (place.is_in_torch) return "Use a fused operator if there is one, or `torch.compile`.";
+  if (has("cupy_")) return "Make them one kernel, with `cupy.fuse` or an `ElementwiseKernel`.";
+  return has("xla::") ? "Put them inside one `jax.jit`." : "Do their work in one kernel.";
+}
+
+class FusionPlan {
+ public:
+  FusionPlan(const Dataflow& flow, const Fusion& fusion) : m_flow(flow), m_fusion(fusion) {
+    for (const auto& [launch, kernel] : fusion) {
+      m_candidate.launches.push_back(launch);
+      for (size_t use = 0; use < flow.launches[launch].uses.size(); ++use) add({launch, use}, kernel);
+    }
+    for (const size_t kernel : m_recomputing) {
+      for (const auto& [value, bytes] : m_forward_inputs)
+        m_candidate.added_bytes += m_at_hand.contains({kernel, value}) ? 0 : bytes;
+    }
+  }
+
+  Candidate candidate(const char* remedy) {
+    const auto forward = static_cast<double>(std::ranges::count(m_fusion, 0U, &Fusion::value_type::second));
+    const std::string kernels =
+        counted(forward, "kernel", "kernels") + (m_recomputing.empty() ? "" : " and their backward pass");
+    m_candidate.text =
+        m_temporaries.empty()
+            ? kernels + " each read from DRAM what another has just had"
+            : fmt::format("{} hand {} to each other through DRAM", kernels,
+                          counted(static_cast<double>(m_temporaries.size()), "temporary", "temporaries"));
+    m_candidate.next_step = remedy;
+    return std::move(m_candidate);
+  }
+
+ private:
+  bool is_temporary(size_t index) const {
+    const Value& value = m_flow.values[index];
+    const auto is_inside = [this](UseRef at) { return m_fusion.contains(at.launch); };
+    return !value.is_needed_later && !value.writers.empty() && !value.readers.empty() &&
+           std::ranges::all_of(value.writers, is_inside) && std::ranges::all_of(value.readers, is_inside);
+  }
+
+  void add(UseRef at, size_t kernel) {
+    const Use& use = m_flow[at];
+    Moved share;
+    if (use.reads && is_temporary(*use.reads)) {
+      share.read = 1;
+      if (m_fusion.at(m_flow.values[*use.reads].writers.front().launch) != kernel) m_recomputing.insert(kernel);
+    } else if (use.reads) {
+      const bool is_first = m_at_hand.emplace(kernel, *use.reads).second;
+      share.read = is_first ? 0 : 1;
+      if (is_first && kernel == 0) m_forward_inputs[*use.reads] = use.touched.read;
+    }
+    if (use.writes) m_at_hand.emplace(kernel, *use.writes);
+    if (use.writes && is_temporary(*use.writes)) {
+      share.written = 1;
+      m_temporaries.insert(*use.writes);
+    }
+    if (share.both() > 0) m_candidate.claims.push_back({at, share});
+  }
+
+  const Dataflow& m_flow;
+  const Fusion& m_fusion;
+  Candidate m_candidate{"fuse"};
+  std::set<std::pair<size_t, size_t>> m_at_hand;  // fused kernels, and the values that they have read or made
+  std::map<size_t, double> m_forward_inputs;
+  std::set<size_t> m_temporaries;
+  std::set<size_t> m_recomputing;
+};
+
+}  // namespace
+
+std::vector<Candidate> opportunity_rules::fuse(const FlowInput& input) {
+  std::vector<Candidate> found;
+  for (const Fusion& fusion : fusions_in(input))
+    found.push_back(FusionPlan(input.flow, fusion).candidate(remedy_for_chain(input, fusion)));
+  return found;
+}
+
+}  // namespace dramlens::report
