@@ -64,6 +64,32 @@ constexpr auto other_terms = std::to_array<Term>({
     {"CUPTI", "CUPTI", "NVIDIA's library for profilers, through which dramlens reads the counters."},
     {"NVML", "NVML", "NVIDIA's library that lists GPUs and the processes on them."},
 
+    // The program
+    {"step", "Step", "The stretch of work that the program repeats, such as one batch or one token."},
+    {"module", "Module",
+     "A torch.nn.Module, by its path in the model. A star stands for the numbers of repeated layers."},
+    {"operator", "Operator", "The framework's operation that the program called, such as aten::linear."},
+    {"forward", "Forward", "The work that computes a model's output."},
+    {"backward", "Backward", "The work that computes gradients. It stands under the place of its forward operator."},
+    {"optimizer", "Optimizer", "The work that updates the parameters."},
+    {"tensor", "Tensor", "Memory with a name and a lifetime: a framework's tensor, or an allocation."},
+    {"role", "Role", "What a tensor is for."},
+    {"role-parameter", "Parameters", "A model's weights and buffers."},
+    {"role-gradient", "Gradients", "The gradients of the parameters."},
+    {"role-optimizer-state", "Optimizer state", "What the optimizer keeps from one step to the next."},
+    {"role-activation", "Activations", "Tensors that a step makes and frees."},
+    {"role-other", "Other tensors", "Tensors that have no known part in a model."},
+    {"not-placed", "Not placed", "Bytes whose line, module or tensor is not known."},
+    {"own-writes", "Own writes",
+     "The DRAM writes of what this work stored, whenever L2 wrote it back. A live kernel's Written has what left L2 "
+     "while it ran, whoever stored it."},
+    {"own-bytes", "Own bytes",
+     "The reads and writes of the launches that this line makes itself, or through a framework."},
+    {"with-calls", "With calls", "The same, with the launches of the program's other functions that it calls."},
+    {"wall-time", "Wall time", "From the start of one step to that of the next, with the time that the GPU waits."},
+    {"of-peak-with-waits", "Of peak, with waits",
+     "A step's bytes over its wall time, as a share of the GPU's peak bandwidth."},
+
     // What limits a kernel
     {"limit", "Limit", "What keeps a kernel from running faster, as far as its counters tell."},
     {"limit-dram", "DRAM-bound", "The kernel is near DRAM's peak bandwidth, so only fewer bytes make it much faster."},

@@ -4,6 +4,7 @@
 #include <sstream>
 #include <utility>
 
+#include "report/program/program.h"
 #include "report/render/page.h"
 #include "report/render/render.h"
 #include "report/short_names.h"
@@ -64,6 +65,19 @@ Json row_json(const KernelReport& kernel, const Json& detail, bool is_job) {
   return row;
 }
 
+// The page sums the sites itself, so it needs no rows of scopes. It folds repeated layers as the text does.
+void fit_program_to_page(Json& run) {
+  run.erase("scopes");
+  for (const char* field : {"frames", "tensors"}) {
+    if (!run.contains(field)) continue;
+    for (Json& named : run[field]) {
+      named["folded"] = fold_layers(named["name"]);
+      named.erase("kernels");
+      named.erase("transfers");
+    }
+  }
+}
+
 std::string title_of(const Report& report) {
   if (report.processes.empty() || report.processes.front().process.command.empty()) return "dramlens report";
   return elide(report.processes.front().process.command, 80) + " - dramlens";
@@ -92,6 +106,7 @@ void render_html(const Report& report, std::ostream& out) {
     }
   }
   Json run = run_json(report);
+  fit_program_to_page(run);
   run["entries_per_block"] = entries_per_block;
   run["rows"] = std::move(rows);
   page.add_data("run", std::move(run));

@@ -12,6 +12,10 @@ const views = [
   [train, ["#/?kernels.toggled=3", "#/kernel/3?name=open", "#/run", "#/terms?search=L2", "#/kernel/99"]],
   [reportOn("sample", "html"), ["#/?search=nvjet"]],
   [reportOn("graphs", "html"), ["#/kernel/7"]],
+  [
+    syntheticFile("program.html"),
+    ["#/", "#/flame?zoom=2", "#/source", "#/tensors", "#/scope/line?file=/src/model.py&line=12"],
+  ],
   [syntheticFile("job.html"), ["#/job", "#/kernel/0"]],
   [syntheticFile("diff.html"), ["#/?search=<6", "#/entry/0"]],
 ];

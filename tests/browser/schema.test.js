@@ -32,7 +32,7 @@ function assertValid(file) {
 for (const name of recordings())
   test(`the ${name} recording's JSON fits the schema`, () => assertValid(reportOn(name, "json")));
 
-for (const name of ["hostile", "job", "unlike", "total", "unmeasured", "empty"]) {
+for (const name of ["hostile", "job", "unlike", "total", "program", "unmeasured", "empty"]) {
   test(`the synthetic ${name} report fits the schema`, () => assertValid(syntheticFile(`${name}.json`)));
 }
 

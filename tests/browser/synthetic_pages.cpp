@@ -1,4 +1,5 @@
 // synthetic_pages FOLDER: writes pages for cases that no committed recording has. Their data is made up.
+// synthetic_pages FILE SHAPES: writes only the page of a training run with that many shapes and as many layers.
 #include <fmt/format.h>
 
 #include <iostream>
@@ -6,6 +7,7 @@
 #include "report/compare/comparison.h"
 #include "report/render/output_file.h"
 #include "report/render/render.h"
+#include "tests/browser/synthetic_program.h"
 #include "tests/unit/report/render/synthetic_report.h"
 
 namespace dramlens {
@@ -73,6 +75,11 @@ report::Report only_total() {
   return run;
 }
 
+void write_training_page(const std::filesystem::path& file, size_t shapes) {
+  const report::Report run = report::synthetic::TrainingRun(shapes, shapes).finish();
+  report::write_output(file, [&](std::ostream& out) { report::render_html(run, out); });
+}
+
 void write_pages(const std::filesystem::path& folder) {
   const std::pair<const char*, report::Report> reports[] = {
       {"hostile", report::synthetic::hostile_report()},
@@ -80,6 +87,8 @@ void write_pages(const std::filesystem::path& folder) {
       {"job", broken_job()},
       {"unlike", unlike_gpus()},
       {"total", only_total()},
+      {"program", report::synthetic::TrainingRun(4, 5).finish()},
+      {"hostile_program", report::synthetic::TrainingRun(2, 5, report::synthetic::hostile_text).finish()},
       {"unmeasured", report::Report{.kernels = {{.name = "bare()"}}}},
       {"empty", report::Report{}}};
   for (const auto& entry : reports) {
@@ -101,8 +110,8 @@ void write_pages(const std::filesystem::path& folder) {
 }  // namespace dramlens
 
 int main(int argc, char** argv) try {
-  if (argc != 2) throw std::runtime_error("usage: synthetic_pages FOLDER");
-  dramlens::write_pages(argv[1]);
+  if (argc != 2 && argc != 3) throw std::runtime_error("usage: synthetic_pages FOLDER, or FILE SHAPES");
+  argc == 2 ? dramlens::write_pages(argv[1]) : dramlens::write_training_page(argv[1], std::stoul(argv[2]));
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 2;

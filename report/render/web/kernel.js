@@ -11,6 +11,7 @@ import { buffersCard, countersCard, launchCard, ranksCard, speedCard } from "./k
 import { nodesTable } from "./kernel_table.js";
 import { entryAddress, graphLink, tableAddress } from "./links.js";
 import { memoryDiagram } from "./memory_diagram.js";
+import { placesCard, siteTensorsCard } from "./site_tables.js";
 import { amount, figure, term } from "./terms.js";
 import { waterfall } from "./waterfall.js";
 
@@ -128,6 +129,19 @@ function ledgerCard(kernel, direction) {
 
 /**
  * @param {Run} run
+ * @param {Row} row
+ */
+function programCards({ program }, row) {
+  const sites = program?.sites.filter((site) => site.rows.includes(row)) ?? [];
+  if (sites.length === 0) return null;
+  const subtitle = sites.some((site) => site.rows.length > 1)
+    ? "Totals over the run, together with the other entries of its shape."
+    : "Totals over the run.";
+  return [placesCard(sites, subtitle), siteTensorsCard(sites, subtitle)];
+}
+
+/**
+ * @param {Run} run
  * @param {Row | undefined} row
  */
 export async function kernelView(run, row) {
@@ -162,6 +176,7 @@ export async function kernelView(run, row) {
     kernelHeading(run, kernel, row),
     (story || diagram) && h("div", { class: story && diagram ? "columns wide-first" : "columns" }, story, diagram),
     nodes && card("Nodes", "Totals over all launches. Their bytes are part of the graph's.", nodes),
+    programCards(run, row),
     hasLedger && [partial && notice(partial), sideBySide(ledgerCard(kernel, "read"), ledgerCard(kernel, "write"))],
     cacheStatesCard(kernel),
     sideBySide(

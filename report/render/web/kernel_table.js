@@ -22,9 +22,10 @@ function findingTags(row) {
  * Read, written and total bytes.
  * @template {Figures<"total_read" | "total_write" | "total_dram">} Item
  * @param {() => number} most The bytes of a full bar.
+ * @param {string} [writes] The term for what its writes are.
  * @returns {Column<Item>[]}
  */
-export function byteColumns(most) {
+export function byteColumns(most, writes = "written") {
   /** @param {Figures<"total_read" | "total_write" | "total_dram">} row */
   const share = (row) => {
     const read = (row.total_read ?? 0) / most();
@@ -47,7 +48,7 @@ export function byteColumns(most) {
   });
   return [
     column("read", "total_read"),
-    column("written", "total_write"),
+    column(writes, "total_write"),
     { title: "Total", term: "total", numeric: true, key: (row) => row.total_dram, cell: share },
   ];
 }

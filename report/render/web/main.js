@@ -3,11 +3,16 @@ import { currentPath, itemAt, latestAddress, noteAddress, setting } from "./addr
 import { hasData, loadData, loadRun } from "./data.js";
 import { changeView, diffView } from "./diff.js";
 import { fill, h, notice } from "./dom.js";
+import { flameView } from "./flame.js";
 import { glossaryView } from "./glossary.js";
 import { jobView } from "./job.js";
 import { kernelView } from "./kernel.js";
 import { overviewView } from "./overview.js";
 import { runFactsView } from "./run_facts.js";
+import { scopeView } from "./scope.js";
+import { notPlaced, programOf } from "./sites.js";
+import { sourceView } from "./source.js";
+import { tensorsView, tensorView } from "./tensors.js";
 import { basisKey, learnTerms } from "./terms.js";
 import { themeButton } from "./theme.js";
 import { installTooltip } from "./tooltip.js";
@@ -15,36 +20,48 @@ import { installTooltip } from "./tooltip.js";
 /**
  * @typedef {object} View
  * @property {string} [tab] Its name in the masthead, if it is there.
- * @property {string} [subject] What the index in its address counts.
+ * @property {string} [subject] What the second part of its address counts, if that is an index.
  * @property {(index?: string) => Child | Promise<Child>} draw Nothing if there is no such thing.
  */
-/** @typedef {Map<string, View>} Site By the first part of an address. */
+/** @typedef {Map<string, View>} Views By the first part of an address. */
 
-/** @returns {Promise<Site>} */
-async function reportSite() {
+/** @returns {Promise<Views>} */
+async function reportViews() {
   const run = await loadRun();
-  /** @type {Site} */
-  const site = new Map();
-  site.set("", { tab: "Overview", draw: () => overviewView(run) });
-  site.set("kernel", { subject: "kernel", draw: (index) => kernelView(run, itemAt(run.rows, index)) });
+  /** @type {Views} */
+  const views = new Map();
+  views.set("", { tab: "Overview", draw: () => overviewView(run) });
+  const program = (run.program = programOf(run));
+  if (program) {
+    const hasTensors = program.tensors.some((tensor) => tensor.name !== notPlaced);
+    views.set("flame", { tab: "Flame graph", draw: () => flameView(program) });
+    views.set("source", { tab: "Source", draw: () => sourceView(program) });
+    views.set("scope", { draw: (kind) => scopeView(run, program, kind) });
+    views.set("tensors", { tab: hasTensors ? "Tensors" : undefined, draw: () => tensorsView(program) });
+    views.set("tensor", {
+      subject: "tensor",
+      draw: (index) => tensorView(run, program, itemAt(program.tensors, index)),
+    });
+  }
+  views.set("kernel", { subject: "kernel", draw: (index) => kernelView(run, itemAt(run.rows, index)) });
   if (run.processes.length > 1 || run.missing_ranks.length > 0)
-    site.set("job", { tab: "Job", draw: () => jobView(run) });
-  site.set("run", {
+    views.set("job", { tab: "Job", draw: () => jobView(run) });
+  views.set("run", {
     tab: "Device",
     subject: "process",
     draw: (index) => (index === undefined || itemAt(run.processes, index)) && runFactsView(run, Number(index ?? 0)),
   });
-  return site;
+  return views;
 }
 
-/** @returns {Promise<Site>} */
-async function diffSite() {
+/** @returns {Promise<Views>} */
+async function diffViews() {
   const diff = await loadData("diff");
-  /** @type {Site} */
-  const site = new Map();
-  site.set("", { tab: "Changes", draw: () => diffView(diff) });
-  site.set("entry", { subject: "entry", draw: (index) => changeView(diff, itemAt(diff.kernels, index)) });
-  return site;
+  /** @type {Views} */
+  const views = new Map();
+  views.set("", { tab: "Changes", draw: () => diffView(diff) });
+  views.set("entry", { subject: "entry", draw: (index) => changeView(diff, itemAt(diff.kernels, index)) });
+  return views;
 }
 
 /** @param {string} missing */
@@ -56,12 +73,12 @@ function missingView(missing) {
   ];
 }
 
-/** @param {Site} site */
-async function currentView(site) {
+/** @param {Views} views */
+async function currentView(views) {
   const [name = "", index] = currentPath();
-  const view = site.get(name);
+  const view = views.get(name);
   if (!view) return missingView(`view called “${name}”`);
-  return (await view.draw(index)) || missingView(`${view.subject} “${index ?? ""}”`);
+  return (await view.draw(index)) || missingView(view.subject ? `${view.subject} “${index ?? ""}”` : `such ${index}`);
 }
 
 /** @param {KeyboardEvent} event */
@@ -87,10 +104,10 @@ function placeFocus(content, focusedId, usedLink) {
   (document.getElementById(focusedId ?? "") ?? link ?? heading)?.focus({ preventScroll: true });
 }
 
-/** @param {Site} site */
-async function openSite(site) {
-  site.set("terms", { tab: "Terms", draw: glossaryView });
-  const tabs = [...site].flatMap(([path, { tab }]) => (tab ? { path, link: h("a", {}, tab) } : []));
+/** @param {Views} views */
+async function openViews(views) {
+  views.set("terms", { tab: "Terms", draw: glossaryView });
+  const tabs = [...views].flatMap(([path, { tab }]) => (tab ? { path, link: h("a", {}, tab) } : []));
   const content = h("main", { class: "stack" });
   const title = document.title;
   /** @type {Map<string, { scroll: number, usedLink: string }>} */
@@ -99,7 +116,7 @@ async function openSite(site) {
   const navigate = async (event) => {
     const address = location.hash;
     if (event) departures.set(new URL(event.oldURL).hash || "#/", { scroll: scrollY, usedLink: address });
-    const view = await currentView(site);
+    const view = await currentView(views);
     if (address !== location.hash) return;
     noteAddress();
     const focusedId = document.activeElement?.id;
@@ -136,7 +153,7 @@ async function openSite(site) {
 document.body.classList.add("starting");
 try {
   learnTerms(await loadData("glossary"));
-  await openSite(await (hasData("diff") ? diffSite() : reportSite()));
+  await openViews(await (hasData("diff") ? diffViews() : reportViews()));
 } finally {
   document.body.classList.remove("starting");
 }

@@ -4,11 +4,13 @@ import { disclosure } from "./controls.js";
 import { isUnsplit } from "./data.js";
 import { card, emptyNote, h, notice, prose, sideBySide, stat } from "./dom.js";
 import { topFindings } from "./findings.js";
+import { flameCard } from "./flame.js";
 import { counted, formatRanges } from "./format.js";
 import { entryColumns, footRow, kernelTable, rowsOfTables } from "./kernel_table.js";
 import { entryAddress } from "./links.js";
 import { rooflineCards } from "./roofline.js";
 import { runSumCard } from "./run_sum.js";
+import { stepCard } from "./step.js";
 import { Table } from "./table.js";
 import { figure, term } from "./terms.js";
 import { timelineCard } from "./timeline.js";
@@ -92,7 +94,9 @@ export function overviewView(run) {
       : card("Top findings", null, run.findings.length > 0 ? topFindings(run) : emptyNote("No findings."));
   return [
     verdictBlock(run),
+    stepCard(run),
     h("div", { class: "columns wide-first" }, lead, totalsCard(run)),
+    run.program && flameCard(run.program),
     card(
       "Kernels",
       "Totals over all launches. Open a kernel to see where its bytes came from.",

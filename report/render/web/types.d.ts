@@ -213,6 +213,64 @@ interface TimelinePoint {
   pcie_write?: number;
 }
 
+interface Moved {
+  dram_read: number;
+  dram_write: number;
+}
+/** `folded` is the name with a star for a layer's number. */
+interface Frame {
+  kind: string;
+  name: string;
+  folded: string;
+  file?: string;
+  line?: number;
+}
+interface Tensor {
+  name: string;
+  folded: string;
+  role: string;
+  bytes: number;
+  basis: Basis;
+  /** Added when the page opens. */
+  index: number;
+}
+interface SiteWork extends Moved {
+  phase: string | null;
+  launches: number;
+  total_ns: number;
+  basis: Basis;
+}
+interface StoredSite extends SiteWork {
+  frames: number[];
+  function?: number;
+  module?: number;
+  operator?: number;
+  kernels: number[];
+  transfers: number[];
+  tensors: (Moved & { tensor: number })[];
+}
+interface Site extends SiteWork {
+  frames: Frame[];
+  function?: Frame;
+  module?: Frame;
+  operator?: Frame;
+  rows: Row[];
+  uses: (Moved & { tensor: Tensor })[];
+  is_counted: boolean;
+}
+type SiteSum = Figures<"total_read" | "total_write" | "total_dram"> & { launches: number; total_ns: number };
+interface Program {
+  frames: Frame[];
+  sites: Site[];
+  tensors: Tensor[];
+  sources: Record<string, Record<number, string>>;
+}
+type Steps = Figures<"dram_read" | "dram_write" | "gpu_ns" | "wall_ns" | "peak_fraction"> & {
+  count: number;
+  launches: number;
+  roles: Record<string, number>;
+};
+
 type Run = Figures<
   | "total_read"
   | "total_write"
@@ -238,6 +296,13 @@ type Run = Figures<
   total_write_by_others?: number;
   entries_per_block: number;
   rows: Row[];
+  steps?: Steps;
+  frames?: Frame[];
+  sites?: StoredSite[];
+  tensors?: Tensor[];
+  sources?: Program["sources"];
+  /** Added when the page opens. */
+  program?: Program;
 };
 
 type Change = Figures<"old" | "new"> & { delta?: number; noise?: number; significant: boolean; causes: LedgerLine[] };
