@@ -14,7 +14,7 @@ constexpr double margin_of_time = 1.05;
 constexpr double margin_of_buffers = 1.1;
 constexpr double least_buffer_excess = 8192;
 
-struct Moved {
+struct Claimed {
   const Figure& read;
   const Figure& written;
   double launches;
@@ -23,7 +23,7 @@ struct Moved {
 };
 
 // Empty if the device can move that much, or if that cannot be told.
-std::string why_impossible(const Moved& moved, WorkKind kind, const Device& device) {
+std::string why_impossible(const Claimed& moved, WorkKind kind, const Device& device) {
   const std::optional<double> peak = peak_bandwidth(device).value;
   if (!peak || moved.nanoseconds <= 0) return "";
   const double most = margin_of_time * *peak * moved.nanoseconds / 1e9;
@@ -78,7 +78,7 @@ void withhold_impossible_drain(Study& study) {
 }
 
 void withhold_impossible_launch(KernelReport& entry, const Device& device) {
-  const Moved moved{entry.live.dram_read, entry.live.dram_write, 1, static_cast<double>(entry.max_ns),
+  const Claimed moved{entry.live.dram_read, entry.live.dram_write, 1, static_cast<double>(entry.max_ns),
                     entry.live.dram_unsplit};
   const std::string reason = why_impossible(moved, entry.kind, device);
   if (reason.empty()) return;
