@@ -79,7 +79,7 @@ void withhold_impossible_drain(Study& study) {
 
 void withhold_impossible_launch(KernelReport& entry, const Device& device) {
   const Claimed moved{entry.live.dram_read, entry.live.dram_write, 1, static_cast<double>(entry.max_ns),
-                    entry.live.dram_unsplit};
+                      entry.live.dram_unsplit};
   const std::string reason = why_impossible(moved, entry.kind, device);
   if (reason.empty()) return;
   entry.live.dram_read = entry.live.dram_write = entry.live.dram_unsplit = {.missing = reason};

@@ -29,11 +29,17 @@ const labels = (page) => page.locator(".flame span:first-child").allTextContents
 
 onView("the overview goes from the step to the findings, the places and the kernels", "", async (page) => {
   const titles = await page.locator("h2").allTextContents();
-  assert.deepEqual([titles[0], ...titles.slice(3, 5)], ["A step", "Where in the program", "Kernels"]);
+  assert.deepEqual(titles.slice(0, 5), [
+    "A step",
+    "Top findings",
+    "DRAM bytes of the run",
+    "Where in the program",
+    "Kernels",
+  ]);
   const step = cardOf(page, "A step");
   assertBytes(await bytesIn(step.locator(".stats")), [4 * 23e6, 4 * 17e6], "a step");
   assert.match(await squeezed(step), /Launches 20 GPU busy 200 µs Wall time 400 µs Of peak, with waits 13%/);
-  assert.match(await squeezed(step), /Activations 80.0 MB Parameters 32.0 MB Not placed 32.0 MB Gradients 16.0 MB/);
+  assert.match(await squeezed(step), /Activations 80.0 MB Parameters 32.0 MB Gradients 16.0 MB Not placed 32.0 MB/);
   await follow(page, step.getByRole("link", { name: "Gradients" }));
   assert.match(await squeezed(page.locator("tbody")), /^h\.\*\.attn\.weight\.grad 4 tensors Gradients 8.00 MB [^h]*$/);
 });
@@ -73,7 +79,7 @@ onView(
   "#/flame?phase=backward",
   async (page) => {
     await changeView(page, () => box(page, "h.*.attn").press("Enter"));
-    assert.match(await page.evaluate(() => document.activeElement.ariaLabel), /^h\.\*\.attn/);
+    assert.match(await page.evaluate(() => document.activeElement.textContent), /^h\.\*\.attn/);
     await reload(page);
     assert.deepEqual(await labels(page), ["All backward work", "Model", "h.*", "h.*.attn", "aten::linear", "work<1>"]);
     assertBytes(await bytesIn(cardOf(page, "Its kernels")), overRun(6, 2, 8), "its kernel");
@@ -84,9 +90,9 @@ onView(
 
 onView("each line of the source has its bytes, and its callers theirs", "#/source", async (page) => {
   const lines = cardOf(page, "model.py").locator("tbody tr");
-  assert.equal(await squeezed(lines.nth(2)), "13 return x + self.mlp(x) 960 MB");
+  assert.equal(await squeezed(lines.nth(2)), "13 960 MB return x + self.mlp(x)");
   assert.equal(await squeezed(lines.nth(0)), "11 def forward(self, x):");
-  assert.match(await squeezed(cardOf(page, "train.py")), /20 in step 1.44 GB 21 in step 160 MB Its text is not here/);
+  assert.match(await squeezed(cardOf(page, "train.py")), /20 1.44 GB in step 21 160 MB in step Its text is not here/);
   assert.equal(await squeezed(cardOf(page, "train.py").locator(".calls").first()), "1.44 GB");
   assertBytes(await bytesIn(cardOf(page, "Lines").locator("tfoot")), wholeRun, "all lines");
 });
@@ -94,7 +100,7 @@ onView("each line of the source has its bytes, and its callers theirs", "#/sourc
 onView("a line, its kernel and its tensor lead to each other", "#/source", async (page) => {
   await follow(page, cardOf(page, "model.py").getByRole("link", { name: "model.py:12" }));
   assertBytes(await bytesIn(page.locator(".kernel-heading")), overRun(9, 3, 12), "the line");
-  assert.match(await squeezed(page.locator(".chosen")), /^12 x = x \+ self.attn\(x\)/);
+  assert.match(await squeezed(page.locator(".chosen")), /^12 480 MB x = x \+ self.attn\(x\)/);
   await follow(page, cardOf(page, "Its kernels").getByRole("link", { name: "work<1>" }));
   assert.match(
     await squeezed(cardOf(page, "Places").locator("tbody")),

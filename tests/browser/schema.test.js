@@ -6,7 +6,7 @@ import { readJson, recordings, reportOn, source, syntheticFile } from "./harness
 
 /** The published schema lets later versions add fields. Here, a field that it does not describe is an error. */
 function closed(node) {
-  if (typeof node !== "object") return node;
+  if (typeof node !== "object" || node === null) return node;
   Object.values(node).forEach(closed);
   if (node.properties) node.additionalProperties = false;
   return node;
@@ -16,7 +16,7 @@ const validate = new Ajv({ strict: true }).compile(closed(readJson(path.join(sou
 
 /** Each figure either has a value and a basis, or is absent with a reason. */
 function assertFiguresExplained(node) {
-  if (typeof node !== "object") return;
+  if (typeof node !== "object" || node === null) return;
   Object.values(node).forEach(assertFiguresExplained);
   if (!node.missing) return;
   for (const name of Object.keys(node.basis)) assert.equal(typeof node[name], "number", name);

@@ -20,7 +20,7 @@ class TrainingRun {
  public:
   TrainingRun(size_t layers, size_t shapes, const std::string& odd_text = "") {
     for (size_t i = 0; i < shapes; ++i) {
-      m_kernels.push_back(kernel(fmt::format("void model::work<{}>(float*)", i), mb, mb));
+      m_kernels.push_back(kernel(fmt::format("void model::work<{}>(float*)", i), mb, mb, i == 0 ? mb : 0));
       KernelReport& added = m_kernels.back();
       added.launches = added.total_ns = 0;
       added.total_read = added.total_write = known(0, Basis::derived);

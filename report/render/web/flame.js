@@ -66,11 +66,10 @@ function flameGraph(zoomed, settings) {
       class: node.row ? "leaf" : depth < around.length - 1 && "around",
       style: `top:${depth * flameRowHeight}px;left:${100 * left}%;width:${100 * width}%;${ground}`,
       "data-tip": tip,
-      "aria-label": tip,
       // The keyboard goes down one level at a time, and so needs no stop at each of hundreds of boxes.
       tabindex: depth > around.length && -1,
     };
-    boxes.push(h("a", attributes, h("span", {}, node.label), h("span", {}, formatBytes(node.bytes))));
+    boxes.push(h("a", attributes, h("span", {}, node.label), " ", h("span", {}, formatBytes(node.bytes))));
     if (depth < around.length - 1) return place(around[depth + 1], depth + 1, 0, 1);
     for (const child of [...node.children.values()].sort((a, b) => b.bytes - a.bytes)) {
       const share = child.bytes / zoomed.bytes;

@@ -87,16 +87,17 @@ function verdictBlock(run) {
 export function overviewView(run) {
   const { kernels, transfers } = rowsOfTables(run);
   const timeline = timelineCard(run);
-  // A mode that gives no findings has the run's course to show instead.
+  const flame = run.program && flameCard(run.program);
+  // A mode that gives no findings has the program's places or the run's course to show instead.
   const lead =
-    run.findings.length === 0 && timeline
-      ? timeline
-      : card("Top findings", null, run.findings.length > 0 ? topFindings(run) : emptyNote("No findings."));
+    run.findings.length > 0
+      ? card("Top findings", null, topFindings(run))
+      : (flame ?? timeline ?? card("Top findings", null, emptyNote("No findings.")));
   return [
     verdictBlock(run),
     stepCard(run),
     h("div", { class: "columns wide-first" }, lead, totalsCard(run)),
-    run.program && flameCard(run.program),
+    lead !== flame && flame,
     card(
       "Kernels",
       "Totals over all launches. Open a kernel to see where its bytes came from.",

@@ -70,7 +70,7 @@ export function placesCard(sites, subtitle) {
 
 /** @param {string} phase */
 export function phaseTag(phase) {
-  return h("span", { class: `tag phase ${phase}` }, term(phase, phase));
+  return h("span", { class: "tag" }, h("i", { class: `swatch ${phase}` }), term(phase, phase));
 }
 
 /**

@@ -64,13 +64,13 @@ export function sourceListing(program, file, lines, chosen) {
         { scope: "row" },
         line ? h("a", { href: scopeAddress(line.frame), "aria-label": lineName(line.frame) }, label) : label,
       ),
-      h("td", { class: "code" }, text ? h("code", {}, text[number]) : line && ["in ", functionLink(line.frame)]),
       h("td", { class: "numeric" }, line && line.own.length > 0 && ownBytes(line.own)),
       h("td", { class: "numeric calls" }, calls),
+      h("td", { class: "code" }, text ? h("code", {}, text[number]) : line && ["in ", functionLink(line.frame)]),
     );
   });
-  const headings = ["Line", "Source", term("own-bytes"), term("with-calls")].map((title, i) =>
-    h("th", { scope: "col", class: i > 1 && "numeric" }, title),
+  const headings = ["Line", term("own-bytes"), term("with-calls"), "Source"].map((title, i) =>
+    h("th", { scope: "col", class: i < 3 && "numeric" }, title),
   );
   return [
     h("table", { class: "listing" }, h("thead", {}, h("tr", {}, headings)), h("tbody", {}, rows)),

@@ -10,7 +10,9 @@ import { amount, figure, term, termLabel } from "./terms.js";
  * @param {boolean} hasTensors
  */
 function roleShares(steps, hasTensors) {
-  const roles = Object.entries(steps.roles).sort(([, a], [, b]) => b - a);
+  const roles = Object.entries(steps.roles).sort(
+    ([first, a], [second, b]) => Number(first === notPlaced) - Number(second === notPlaced) || b - a,
+  );
   if (roles.every(([role]) => role === "other" || role === notPlaced)) return null;
   const total = roles.reduce((sum, [, bytes]) => sum + bytes, 0);
   /** @param {string} role */

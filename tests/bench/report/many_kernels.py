@@ -2,7 +2,8 @@
 """Times the report on 5,000 kernel shapes and 10 million launches, and on one tenth of both, and opens it in Chromium.
 
 The profile is synthetic. Exits 1 above 10 s, 500 MB of memory, a page of 15 MB or 2 s to open it, or if time or memory
-grows faster than the input.
+grows faster than the input. A page with the scopes of 300 layers must be under 5 MB and open in 1 s, and one with ten
+times as many in 3 s.
 """
 
 import json
@@ -18,6 +19,7 @@ SHAPES = 5000
 LAUNCHES_A_SHAPE = 2000
 SINGLE_LAUNCHES_A_SHAPE = 20  # at full size, the 100,000 that a profile keeps
 TENFOLD_WITH_NOISE = 12
+TIMER = SOURCE / "tests/browser/time_page.js"
 
 
 def kernel(number: int, chance: random.Random) -> dict[str, object]:
@@ -43,6 +45,10 @@ def record(profile: Path, shapes: int) -> None:
     subprocess.run([BUILD / "tests/cli/synthetic_profile", profile], input=json.dumps(plan), text=True, check=True)
 
 
+def times_of(page: Path) -> list[float]:
+    return [float(time) for time in subprocess.check_output(["node", TIMER, page], text=True).split()]
+
+
 def measure(shapes: int) -> tuple[Cost, float]:
     with tempfile.TemporaryDirectory() as scratch:
         profile, page = Path(scratch) / "synthetic.dramlens", Path(scratch) / "report.html"
@@ -50,17 +56,31 @@ def measure(shapes: int) -> tuple[Cost, float]:
         cost = write_page(profile, page)
         if launches_of_each_entry(profile) != [LAUNCHES_A_SHAPE] * shapes:
             sys.exit("the report does not hold every shape and launch")
-        times = subprocess.check_output(["node", SOURCE / "tests/browser/time_page.js", page], text=True)
-        opening, search, view = map(float, times.split())
+        opening, search, view = times_of(page)
         print(f"{shapes:5} shapes in {profile.stat().st_size / 1e6:.0f} MB: {cost}")
         print(f"      usable after {opening:.2f} s; a search takes {search:.2f} s, a kernel's view {view:.2f} s")
     return cost, opening
 
 
+def measure_program(shapes: int) -> tuple[int, float]:
+    """The page of a training run with as many layers as shapes: its size, and the seconds until it is usable."""
+    with tempfile.TemporaryDirectory() as scratch:
+        page = Path(scratch) / "report.html"
+        subprocess.run([BUILD / "tests/browser/synthetic_pages", page, str(shapes)], check=True)
+        opening, *_, slowest = times_of(page)
+        size = page.stat().st_size
+    print(f"{shapes:5} shapes and layers: a page of {size / 1e6:.2f} MB, usable after {opening:.2f} s")
+    print(f"      the slowest of the flame graph, the source and the tensors takes {slowest:.2f} s")
+    return size, opening
+
+
 def main() -> int:
+    (model_bytes, model_opening), (_, tenfold_opening) = measure_program(300), measure_program(3000)
     tenth, _ = measure(SHAPES // 10)
     full, opening = measure(SHAPES)
     holds = {
+        "a model's page": model_bytes < 5e6 and model_opening < 1,
+        "ten times a model": tenfold_opening < 3,
         "time": full.seconds < 10,
         "memory": full.memory_bytes < 500e6,
         "page size": full.page_bytes < 15e6,
