@@ -251,6 +251,7 @@ class Steps(Figures):
     wall_ns: float | None
     peak_fraction: float | None
     roles: dict[str, Any]
+    floor: int | None
 
 
 class Share(Record):
@@ -307,6 +308,32 @@ class Site(Share):
     tensors: Table[TensorUse]
 
 
+class Edge(Record):
+    to: int | None
+    tensor: int | None
+    bytes: int
+    saved: bool
+
+
+class Opportunity(Record):
+    """Bytes that need not move. What it saves is over the run, or in a step."""
+
+    id: str
+    text: str
+    next_step: str
+    scopes: list[str]
+    kernels: list[int]
+    transfers: list[int] | None
+    tensors: list[str]
+    saved_bytes: int
+    saved_ns: int | None
+    step_bytes: int
+    step_ns: int | None
+    basis: Basis
+    sites: list[int]
+    edges: Table[Edge]
+
+
 class ReportFields(Figures):
     format: int
     tool_version: str
@@ -324,6 +351,7 @@ class ReportFields(Figures):
     kernels: Table[Entry]
     transfers: Table[Entry]
     steps: Steps | None
+    opportunities: Table[Opportunity]
     scopes: Table[Scope]
     tensors: Table[Tensor]
     frames: Table[Frame]

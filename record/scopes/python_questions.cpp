@@ -8,7 +8,7 @@
 
 #include "base/own_thread.h"
 #include "record/scopes/process_symbols.h"
-#include "torch_names_source.h"
+#include "record/scopes/torch_names_source.h"
 
 namespace dramlens::record {
 namespace {

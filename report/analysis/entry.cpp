@@ -105,7 +105,11 @@ Figure typical_or_mean(Figure typical, std::optional<double> mean, bool requests
   constexpr double most_from_others = 128e3;
   if (!typical.value || !mean) return typical;
   const double difference = std::abs(*mean - *typical.value);
-  if (requests_vary || difference > most_from_others + typical.noise) typical.value = mean;
+  if (requests_vary || difference > most_from_others + typical.noise) {
+    typical.value = mean;
+  } else {
+    typical.noise += difference;  // it cannot be told whose those are
+  }
   return typical;
 }
 

@@ -123,9 +123,24 @@ def views_of_run(report: Json) -> Iterator[str]:
         yield from equal(f"timeline's {side}s", in_time + report[outside], report[name])
 
 
+def views_of_program(report: Json) -> Iterator[str]:
+    views = {"tensor": (report["tensors"], "dram")} if report["tensors"] else {}
+    for kind in {row["kind"] for row in report["scopes"]}:
+        views[kind] = [row for row in report["scopes"] if row["kind"] == kind], "own"
+    for side in SIDES:
+        total = report.get(f"total_{side}")
+        for kind, (rows, prefix) in views.items():
+            # Each row is rounded.
+            rest = abs(summed(rows, f"{prefix}_{side}") - (total or 0))
+            yield from at_most(f"{side}s outside the view by {kind}", rest, len(rows) + len(report["sites"]))
+    saved = summed(report["opportunities"], "step_bytes")
+    step = sum(report.get("steps", {}).get(f"dram_{side}", 0) for side in SIDES)
+    yield from at_most("what opportunities save of a step", saved, step)
+
+
 def broken_bounds(report: Json) -> list[str]:
     """Each bound that the JSON of a report breaks, in words."""
-    broken = [f"the run: {problem}" for problem in views_of_run(report)]
+    broken = [f"the run: {problem}" for problem in (*views_of_run(report), *views_of_program(report))]
     for entry in report["kernels"] + report["transfers"]:
         gpu = report["gpu_models"][entry["gpu_model"]]
         problems = [*beyond_peak(entry, gpu), *parts_of_entry(entry)]

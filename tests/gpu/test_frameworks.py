@@ -50,13 +50,19 @@ def miss_gap(entry):
 
 
 def assert_miss_counts_agree(entry):
-    """A remainder can be small by construction; this gap cannot.
+    """A remainder can be small by construction; the gap between two counters cannot.
 
-    In tests/recordings/train it reaches 16.4% of the reads of a kernel that loads by TMA, and 0.9% or 3 KiB in others.
+    Under TMA the count of lookups is not repeatable, so the ledger must use L2's fills. Those must match DRAM.
     """
-    by_tma = any("tma_ld" in counter["name"] and counter["value"] > 0 for counter in entry["counters"])
-    most = max((0.25 if by_tma else 0.03) * entry["cold"]["dram_read"], 16 * KIB)
-    assert_near(f"gap between the counts of misses in {entry['short_name']}", miss_gap(entry), (0, most))
+    most = max(0.03 * entry["cold"]["dram_read"], 16 * KIB)
+    if not any("tma_ld" in counter["name"] and counter["value"] > 0 for counter in entry["counters"]):
+        assert_near(f"gap between the counts of misses in {entry['short_name']}", miss_gap(entry), (0, most))
+        return
+    (hits,) = [line for line in entry["ledger"]["read"] if line["cause"] == "l2-hits"]
+    assert hits["basis"] == "estimated" or miss_gap(entry) == 0
+    by_fills = entry["ledger"]["miss_counts"]["by_fills"]
+    others = sum(ledger(entry, "read").get(cause, 0) for cause in ("ecc-fill", "instructions-and-constants", "atomics"))
+    assert_near(f"fills of {entry['short_name']}", by_fills + others, entry["cold"]["dram_read"], at_least=most)
 
 
 @for_jobs(TRAIN)

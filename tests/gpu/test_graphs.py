@@ -82,6 +82,15 @@ def test_a_node_of_a_graph_with_one_ledger_keeps_its_launches_and_times(run, job
     assert_timed(profiled, node, sizes["launches"])
 
 
+@for_jobs(GRAPHS)
+def test_a_conditional_nodes_kernel_is_named_and_timed(run, job):
+    profiled, sizes = same_case(run, job, "conditional_node")
+    (graph,) = profiled.inside("conditional_node", "graph")
+    assert graph["unseen_kernels"] == ["conditional_body"]
+    # A launch takes at least a microsecond.
+    assert graph["total_ns"] >= 1000 * sizes["launches"]
+
+
 @pytest.mark.parametrize("case", WHOLE)
 @for_jobs(GRAPHS)
 def test_other_graphs_get_one_ledger_and_say_so(run, job, case):

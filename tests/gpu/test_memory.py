@@ -66,6 +66,12 @@ def test_kernels_that_are_studied_in_place(run, job, case, reason):
 
 
 @for_jobs(LINKED)
+def test_a_kernel_that_launches_kernels_names_them(run, job):
+    profiled, _ = same_case(run, job, "dynamic_parallelism")
+    assert profiled.kernel("dynamic_parallelism")["unseen_kernels"] == ["child_kernel"]
+
+
+@for_jobs(LINKED)
 def test_a_managed_variable_is_replayed_in_a_program_with_one_thread(run, job):
     profiled, sizes = same_case(run, job, "managed_variable")
     assert_timed(profiled, "managed_variable", sizes["launches"])

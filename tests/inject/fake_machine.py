@@ -7,9 +7,14 @@ import re
 import resource
 import signal
 import subprocess
+import sys
 import time
 from functools import cached_property
 from pathlib import Path
+
+sys.path.append(str(Path(__file__).resolve().parents[1] / "gpu"))
+
+from bounds import views_of_program  # noqa: E402
 
 BUILD = Path(os.environ.get("DRAMLENS_BUILD", Path(__file__).resolve().parents[2] / "build")).resolve()
 PREFIX = Path(os.environ.get("DRAMLENS_PREFIX") or BUILD).resolve()
@@ -51,7 +56,9 @@ class Profile:
     def report(self):
         done = self.render()
         assert done.returncode == 0, done.stderr
-        return json.loads(done.stdout)
+        report = json.loads(done.stdout)
+        assert list(views_of_program(report)) == []
+        return report
 
     def notices(self):
         return {notice["id"]: notice["text"] for notice in self.report["notices"]}

@@ -41,7 +41,8 @@ def profile_command(machine, command, *options, prints):
 
 
 def line_of(program, comment):
-    (number,) = [n for n, text in enumerate(program.read_text().splitlines(), 1) if re.search(r"(#|//) " + comment + "$", text)]
+    lines = enumerate(program.read_text().splitlines(), 1)
+    (number,) = [number for number, text in lines if re.search(f"(#|//) {comment}$", text)]
     return f"{program.name}:{number}"
 
 
@@ -60,16 +61,12 @@ class Views:
     def tensor(self, part):
         """The one of this name, or else the one whose name ends so."""
         tensors = self.report["tensors"]
-        (row,) = [row for row in tensors if row["name"] == part] or [row for row in tensors if row["name"].endswith(part)]
+        named = [row for row in tensors if row["name"] == part]
+        (row,) = named or [row for row in tensors if row["name"].endswith(part)]
         return row
-
-    def assert_each_adds_up(self):
-        totals = pytest.approx((self.report["total_read"], self.report["total_write"]), abs=100)
-        for kind in {row["kind"] for row in self.report["scopes"]}:
-            assert tuple(sum(row[side] for row in self.rows(kind)) for side in ("own_read", "own_write")) == totals, kind
-        assert tuple(sum(row[side] for row in self.report["tensors"]) for side in ("dram_read", "dram_write")) == totals
 
 
 def assert_moves(row, read, written, unit):
     """In multiples of `unit`, to within 3%."""
-    assert (row["dram_read"] / unit, row["dram_write"] / unit) == pytest.approx((read, written), rel=0.03, abs=0.01), row
+    moved = row["dram_read"] / unit, row["dram_write"] / unit
+    assert moved == pytest.approx((read, written), rel=0.03, abs=0.01), row

@@ -10,6 +10,7 @@ from figures import ARRAY
 from scoped import PROGRAMS, PYTHONS, line_of, profile_command, python_command
 
 WASTEFUL = PROGRAMS / "python" / "wasteful.py"
+SAVED_ARRAYS = {"fuse": 2, "copy": 2, "upcast": 5, "unread": 1, "mostly_unchanged": 2}
 
 
 def run(machine, *arguments, script=WASTEFUL):
@@ -21,7 +22,7 @@ def step_bytes(views):
     return views.report["steps"]["dram_read"] + views.report["steps"]["dram_write"]
 
 
-@pytest.mark.parametrize("case, arrays", [("fuse", 2), ("copy", 2), ("upcast", 5), ("unread", 1), ("mostly_unchanged", 2)])
+@pytest.mark.parametrize("case, arrays", SAVED_ARRAYS.items())
 def test_the_promise_is_what_the_twin_saves(machine, case, arrays):
     wasteful, fixed = run(machine, case), run(machine, case, "fixed")
     (found,) = wasteful.report["opportunities"]

@@ -29,7 +29,6 @@ def assert_plain_lines(views):
         row = views.scope("line", line_of(LINES, comment))
         assert (row["file"], row["launches"]) == (str(LINES), STEPS)
         assert_moves(row, read, written, STEPS * ARRAY)
-    views.assert_each_adds_up()
 
 
 @pytest.mark.parametrize("python", PYTHONS, ids=lambda python: python.parents[1].name)
@@ -68,7 +67,6 @@ def test_sampling_leaves_a_steps_wall_time_as_it_is(machine):
     views = run_lines(machine, "--mode", "sample")
     steps = views.report["steps"]
     assert steps["wall_ns"] >= 0.5 * steps["gpu_ns"] > 0
-    views.assert_each_adds_up()
 
 
 def test_an_array_is_named_by_its_line_and_has_the_bytes_of_all_its_uses(machine):
@@ -90,7 +88,6 @@ def test_a_line_of_cpp_is_found_behind_inlined_calls(machine):
     assert_moves(views.tensor(line_of(SOLVER, "p")), 20, 1, ARRAY)
     assert_moves(views.tensor(line_of(SOLVER, "r")), 20, 21, ARRAY)
     assert (views.report["steps"]["count"], views.report["steps"]["found_by"]) == (20, "period")
-    views.assert_each_adds_up()
 
 
 def test_by_prints_one_ranked_table_as_text_or_csv(machine):

@@ -22,12 +22,12 @@ def train(machine, python, *options):
 
 def test_a_training_loop_in_its_own_terms(machine, python):
     views = train(machine, python)
-    views.assert_each_adds_up()
     # A product reads two arrays and writes one. The first layer's input needs no gradient.
     for phase, products in [("forward", (1, 1)), ("backward", (1, 2))]:
         for layer, count in enumerate(products):
             assert_moves(views.scope("module", f"h.{layer}", phase), 2 * count, count, UNIT)
-        for kind, name in [("module", "Net"), ("line", line_of(MODEL, "scale")), ("operator", "aten::mul"), ("nvtx", "forward")]:
+        around = {"module": "Net", "line": line_of(MODEL, "scale"), "operator": "aten::mul", "nvtx": "forward"}
+        for kind, name in around.items():
             assert_moves(views.scope(kind, name, phase), 2 * sum(products), sum(products), UNIT)
     assert_moves(views.scope("nvtx", "backward", "backward"), 6, 3, UNIT)
     # For each weight, the momentum is scaled and added to, or at first copied. Then the weight is added to.
@@ -59,3 +59,12 @@ def test_a_training_loop_in_its_own_terms(machine, python):
 def test_an_nvtx_filter_follows_backward_work_to_its_thread(machine, python, ranges, products):
     views = train(machine, python, "--mode", "live", "--nvtx-include", ranges)
     assert views.profile.launches() == products * STEPS
+
+
+def test_compiling_profiling_and_forking_work_as_before(machine, python):
+    command = python_command(python, PROGRAMS / "python" / "beside_torch.py")
+    plain = machine.execute(command)
+    profiled = machine.execute([DRAMLENS, "run", "--quiet", "--output", machine.output, "--", *command])
+    assert plain.returncode == 0, plain.stderr
+    assert (profiled.returncode, profiled.stdout) == (0, plain.stdout)
+    assert "dramlens" not in profiled.stderr

@@ -1,4 +1,4 @@
-"""lines.py STEPS: two lines that share a kernel, a copy, a thread and a graph. Comments name the lines for the tests."""
+"""lines.py STEPS: two lines that share a kernel, a copy, a thread and a graph. Comments name the lines."""
 
 import sys
 import threading

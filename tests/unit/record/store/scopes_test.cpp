@@ -1,5 +1,6 @@
 // NVTX ranges and allocations, as the profile gets them.
 #include "record/program/memory_map.h"
+#include "record/scopes/native_scopes.h"
 #include "record/scopes/nvtx_ranges.h"
 #include "tests/unit/record/store/recording.h"
 
@@ -38,6 +39,35 @@ TEST_F(Recording, AllocationsHaveABirthAndADeathUpToTheCap) {
   EXPECT_EQ(std::ranges::count_if(spans, [](const auto& span) { return !span.death_ns; }),
             TensorMap::first_allocations - 1);
   EXPECT_GE(spans[0].death_ns, spans[0].birth_ns);
+}
+
+[[gnu::noinline]] void from_two_lines(NativeScopes& scopes, std::vector<Id>& found, int depth) {
+  if (depth > 0) return from_two_lines(scopes, found, depth - 1);
+  found.push_back(scopes.here());
+  found.push_back(scopes.here());
+}
+
+TEST_F(Recording, AKnownStackHasItsOwnScopeAgain) {
+  NativeScopes scopes(recorder);
+  std::vector<Id> found;
+  for (int round = 0; round < 3; ++round) {
+    from_two_lines(scopes, found, 1);
+    from_two_lines(scopes, found, 1);
+  }
+  EXPECT_EQ(std::set(found.begin(), found.end()).size(), 4U);
+  for (size_t i = 4; i < found.size(); ++i) EXPECT_EQ(found[i], found[i - 4]);
+}
+
+TEST(KnownStacks, AreFoundOnlyWhileEverySlotHasItsValue) {
+  std::array<uintptr_t, 4> stack{0, 11, 22, 33};
+  const auto place = [&](size_t slot) { return reinterpret_cast<uintptr_t>(&stack.at(slot)); };
+  KnownStacks known;
+  known.add(place(0), std::array{ReturnSlot{place(1), 11}, ReturnSlot{place(3), 33}}, 7);
+  stack[2] = 0;
+  EXPECT_EQ(known.find(place(0)), 7U);
+  EXPECT_EQ(known.find(place(1)), std::nullopt);
+  stack[3] = 44;
+  EXPECT_EQ(known.find(place(0)), std::nullopt);
 }
 
 }  // namespace
