@@ -90,6 +90,13 @@ constexpr auto other_terms = std::to_array<Term>({
     {"of-peak-with-waits", "Of peak, with waits",
      "A step's bytes over its wall time, as a share of the GPU's peak bandwidth."},
 
+    // Bytes that need not move
+    {"fuse", "Fuse", "Kernels hand their results to each other through DRAM, where one kernel could keep them."},
+    {"copy", "Needless copy", "A tensor only repeats, joins, transposes or clones others."},
+    {"upcast", "Wider copy", "A tensor is a copy of another in a wider type."},
+    {"unread", "Never read", "Bytes are written, and then overwritten or freed before anything reads them."},
+    {"mostly-unchanged", "Mostly unchanged", "A pass over a whole buffer changes little of it."},
+
     // What limits a kernel
     {"limit", "Limit", "What keeps a kernel from running faster, as far as its counters tell."},
     {"limit-dram", "DRAM-bound", "The kernel is near DRAM's peak bandwidth, so only fewer bytes make it much faster."},

@@ -14,7 +14,7 @@ const views = [
   [reportOn("graphs", "html"), ["#/kernel/7"]],
   [
     syntheticFile("program.html"),
-    ["#/", "#/flame?zoom=2", "#/source", "#/tensors", "#/scope/line?file=/src/model.py&line=12"],
+    ["#/?change-0=open", "#/flame?zoom=2", "#/source", "#/tensors", "#/scope/line?file=/src/model.py&line=12"],
   ],
   [syntheticFile("job.html"), ["#/job", "#/kernel/0"]],
   [syntheticFile("diff.html"), ["#/?search=<6", "#/entry/0"]],

@@ -45,6 +45,18 @@ function finishedReport(folder) {
   return report;
 }
 
+async function profilePython(script, argument) {
+  const programs = path.join(source, "tests/inject/programs/python");
+  const folder = path.join(scratch, script);
+  const variables = {
+    PYTHONPATH: path.join(programs, "site-packages"),
+    PYTHONDONTWRITEBYTECODE: "1",
+    TESTS_BUILD: build,
+  };
+  await profileOnFakeGpu(["-o", folder, "--", "/usr/bin/python3", path.join(programs, script), argument], variables);
+  return { folder, report: finishedReport(folder) };
+}
+
 const output = path.join(scratch, "job");
 const [ranks, slowRank, launches, arrayBytes] = [4, 3, 5, 256 * 1024];
 
@@ -80,15 +92,7 @@ test("the page of a job on two hosts finds its slow rank, and where that ran", {
 });
 
 test("a Python program's page has the lines and tensors of its JSON", { skip }, async () => {
-  const programs = path.join(source, "tests/inject/programs/python");
-  const folder = path.join(scratch, "lines");
-  const variables = {
-    PYTHONPATH: path.join(programs, "site-packages"),
-    PYTHONDONTWRITEBYTECODE: "1",
-    TESTS_BUILD: build,
-  };
-  await profileOnFakeGpu(["-o", folder, "--", "/usr/bin/python3", path.join(programs, "lines.py"), 20], variables);
-  const report = finishedReport(folder);
+  const { folder, report } = await profilePython("lines.py", 20);
   const lines = report.scopes.filter((row) => row.kind === "line" && row.line && row.dram_read > 0);
   assert.ok(lines.length >= 5 && report.tensors.length >= 3);
   const threeFigures = ({ dram_read: read, dram_write: write }) => [read, write, read + write];
@@ -118,5 +122,21 @@ test("a Python program's page has the lines and tensors of its JSON", { skip }, 
     const totals = [report.total_read, report.total_write, report.total_dram];
     for (const hash of ["#/source", "#/tensors"]) await shows(hash, "tfoot", totals);
     await shows("#/flame", "#its-kernels tfoot", totals);
+  });
+});
+
+test("a chain of two kernels is drawn with its temporary, and leads to its lines", { skip }, async () => {
+  const { folder } = await profilePython("wasteful.py", "fuse");
+  await withPage(browser, path.join(folder, "report.html"), async (page) => {
+    const change = cardOf(page, "Worth changing");
+    const inArrays = async (selector) =>
+      (await bytesIn(change.locator(selector))).map((bytes) => Math.round(bytes / arrayBytes));
+    await change.getByText("The dataflow of its 2 launches").click();
+    assert.deepEqual(await inArrays(".stake"), [2], "the temporary is written and read");
+    assert.deepEqual(await inArrays(".dataflow"), [3, 3], "each sum reads two arrays and writes one");
+    assert.equal(await change.locator(".dataflow path.more").count(), 1);
+    await assertTidy(page);
+    await changeView(page, () => change.locator(".dataflow a").first().click());
+    assert.match(await squeezed(page.locator(".chosen")), /temporary/);
   });
 });

@@ -29,8 +29,9 @@ const labels = (page) => page.locator(".flame span:first-child").allTextContents
 
 onView("the overview goes from the step to the findings, the places and the kernels", "", async (page) => {
   const titles = await page.locator("h2").allTextContents();
-  assert.deepEqual(titles.slice(0, 5), [
+  assert.deepEqual(titles.slice(0, 6), [
     "A step",
+    "Worth changing",
     "Top findings",
     "DRAM bytes of the run",
     "Where in the program",
@@ -161,7 +162,7 @@ test("hostile names and source stay text, and every view fits a phone", () =>
         "#/tensor/0",
         "#/kernel/0",
         "#/scope/operator?name=aten::gelu",
-        "#/",
+        "#/?change-0=open",
       ];
       for (const hash of hashes) {
         await visit(page, hash);

@@ -39,7 +39,21 @@ class TrainingRun {
     m_steps.gpu_ns = known(static_cast<double>(m_program.sites.size()) * launch_ns);
     m_steps.wall_ns = known(2 * static_cast<double>(m_program.sites.size()) * launch_ns);
     m_program.steps = m_steps;
-    add_views(m_program, run);
+    const uint32_t hidden = add_views(m_program, run).at(2).value();
+    m_program.has_dataflow = true;
+    m_program.opportunities = {{.id = "fuse",
+                                .text = "Two kernels hand on " + m_program.tensors[hidden].name + ".",
+                                .next_step = "Fuse them.",
+                                .lines = {"model.py:12", "model.py:13"},
+                                .modules = {"h.*.mlp"},
+                                .entries = {0, 2},
+                                .tensors = {hidden},
+                                .step_bytes = 5 * mb,
+                                .launches = {0, 2},
+                                .edges = {{std::nullopt, 0, std::nullopt, 3 * mb},
+                                          {0, std::nullopt, hidden, mb, true},
+                                          {0, 1, hidden, 4 * mb, true},
+                                          {1, std::nullopt, hidden, 4 * mb}}}};
     run.program = std::make_shared<ProgramReport>(std::move(m_program));
     return run;
   }

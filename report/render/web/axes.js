@@ -12,7 +12,7 @@ export const chartHeight = 300;
  * @returns {Plot}
  */
 export function plotArea(width, left) {
-  return { left, right: width - 18, top: 12, bottom: chartHeight - 44 };
+  return { left, right: width - 22, top: 12, bottom: chartHeight - 44 };
 }
 
 /**

@@ -54,6 +54,16 @@ export async function loadKernel(run, index) {
   return block[index % run.entries_per_block];
 }
 
+/**
+ * Transfers follow the kernels in the rows.
+ * @param {Run} run
+ * @param {{ kernels: number[], transfers: number[] }} indexes Into the two lists of the JSON report.
+ */
+export function entryRows(run, { kernels, transfers }) {
+  const firstTransfer = transfers.length > 0 ? run.rows.findIndex(isTransfer) : 0;
+  return [...kernels, ...transfers.map((index) => firstTransfer + index)].map((index) => run.rows[index]);
+}
+
 /** @param {Entry} entry */
 export function isTransfer(entry) {
   return entry.kind !== "kernel" && entry.kind !== "graph";

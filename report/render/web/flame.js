@@ -144,7 +144,7 @@ export function flameView(program) {
     const chosen = ["by", "phase", "layers"].filter(setting).map((name) => [name, setting(name)]);
     layers.element.hidden = kinds.input.value !== "module";
     fill(graph, flameGraph(zoomed, Object.fromEntries(chosen)), phaseLegend(program), zoomedNote(zoomed));
-    const subtitle = `Inside ${zoomed.label}, over the run.`;
+    const subtitle = zoomed.parent ? `Inside ${zoomed.label}, over the run.` : "Totals over the run.";
     fill(
       details,
       zoomed.sites.length > 0 && [siteKernelsCard(zoomed.sites, subtitle), siteTensorsCard(zoomed.sites, subtitle)],

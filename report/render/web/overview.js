@@ -8,6 +8,7 @@ import { flameCard } from "./flame.js";
 import { counted, formatRanges } from "./format.js";
 import { entryColumns, footRow, kernelTable, rowsOfTables } from "./kernel_table.js";
 import { entryAddress } from "./links.js";
+import { opportunitiesCard } from "./opportunities.js";
 import { rooflineCards } from "./roofline.js";
 import { runSumCard } from "./run_sum.js";
 import { stepCard } from "./step.js";
@@ -96,6 +97,7 @@ export function overviewView(run) {
   return [
     verdictBlock(run),
     stepCard(run),
+    opportunitiesCard(run),
     h("div", { class: "columns wide-first" }, lead, totalsCard(run)),
     lead !== flame && flame,
     card(

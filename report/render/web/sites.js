@@ -1,5 +1,5 @@
 // Sites, which are one kernel's launches from one place, and their sums. Every view of the program is made of them.
-import { groupBy } from "./data.js";
+import { entryRows, groupBy } from "./data.js";
 
 export const notPlaced = "(not placed)";
 export const outsideLaunches = "(outside any launch)";
@@ -32,15 +32,14 @@ function outsideSites(run, sites, unplaced) {
  * @returns {Program | undefined}
  */
 export function programOf(run) {
-  const { frames = [], sites: stored = [], tensors = [], sources = {} } = run;
+  const { frames = [], sites: stored = [], tensors = [], sources = {}, opportunities = [] } = run;
   if (frames.length === 0 || run.total_read === undefined || run.total_write === undefined) return undefined;
-  const firstTransfer = run.rows.filter((row) => row.kind === "kernel" || row.kind === "graph").length;
   tensors.forEach((tensor, index) => (tensor.index = index));
   const unplaced = tensors.find((tensor) => tensor.name === notPlaced);
   /** @param {number | undefined} index */
   const frameAt = (index) => (index === undefined ? undefined : frames[index]);
   const sites = stored.map((site) => {
-    const rows = [...site.kernels, ...site.transfers.map((index) => firstTransfer + index)].map((i) => run.rows[i]);
+    const rows = entryRows(run, site);
     const uses = site.tensors.map((use) => ({ ...use, tensor: tensors[use.tensor] }));
     const rest = {
       dram_read: uses.reduce((bytes, use) => bytes - use.dram_read, site.dram_read),
@@ -59,7 +58,7 @@ export function programOf(run) {
       is_counted: bytesOf(site) > 0 || rows.some((row) => row.total_dram !== undefined),
     };
   });
-  return { frames, sites: [...sites, ...outsideSites(run, sites, unplaced)], tensors, sources };
+  return { frames, sites: [...sites, ...outsideSites(run, sites, unplaced)], tensors, sources, opportunities };
 }
 
 /** @param {Moved} moved */

@@ -259,7 +259,28 @@ interface Site extends SiteWork {
   is_counted: boolean;
 }
 type SiteSum = Figures<"total_read" | "total_write" | "total_dram"> & { launches: number; total_ns: number };
+interface FlowEdge {
+  from?: number;
+  to?: number;
+  tensor?: number;
+  bytes: number;
+  saved: boolean;
+}
+interface Opportunity {
+  id: string;
+  text: string;
+  next_step: string;
+  scopes: string[];
+  tensors: string[];
+  kernels: number[];
+  transfers: number[];
+  step_bytes: number;
+  step_ns: number | null;
+  sites: number[];
+  edges: FlowEdge[];
+}
 interface Program {
+  opportunities: Opportunity[];
   frames: Frame[];
   sites: Site[];
   tensors: Tensor[];
@@ -268,6 +289,7 @@ interface Program {
 type Steps = Figures<"dram_read" | "dram_write" | "gpu_ns" | "wall_ns" | "peak_fraction"> & {
   count: number;
   launches: number;
+  floor?: number;
   roles: Record<string, number>;
 };
 
@@ -300,6 +322,7 @@ type Run = Figures<
   frames?: Frame[];
   sites?: StoredSite[];
   tensors?: Tensor[];
+  opportunities?: Opportunity[];
   sources?: Program["sources"];
   /** Added when the page opens. */
   program?: Program;
