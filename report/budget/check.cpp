@@ -46,7 +46,7 @@ void judge(LimitResult& result, const Limit& limit, const Figure& measured, cons
 }
 
 Figure baseline_figure(const KernelReport& partner, const KernelReport& kernel, Direction direction, bool live) {
-  const Figure figure = budgeted_figure(partner, direction, live);
+  Figure figure = budgeted_figure(partner, direction, live);
   const bool is_alike = partner.deferred_write.value.has_value() == kernel.deferred_write.value.has_value();
   if (live || direction != Direction::total || is_alike || !figure.value) return figure;
   return {.missing = "only one of the two totals has the deferred writes"};
