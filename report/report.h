@@ -185,6 +185,7 @@ struct KernelReport {
   uint64_t copy_bytes = 0;  // of a copy or memset; 0 if its entry has several sizes
   std::string call_site;
   std::vector<std::string> unseen_kernels;  // they run as part of it, and have no entries
+  std::optional<size_t> series;             // the index of its series's first entry
 
   uint64_t launches = 0;
   uint64_t counted_launches = 0;  // those behind `live`

@@ -34,7 +34,7 @@ class Dispatcher {
     bool has_per_thread_default = false;
   };
 
-  void enter(const Hook& hook, const Call& call);
+  void enter(const Hook& hook, Call& call);
   void leave(const Hook& hook, Call& call);
   Id scope_here();
 
@@ -85,13 +85,13 @@ void Dispatcher::on_thread_end() {
   }).join();
 }
 
-void Dispatcher::enter(const Hook& hook, const Call& call) {
+void Dispatcher::enter(const Hook& hook, Call& call) {
   call.memo() = 0;
   if (hook.on_entry.empty()) return;
   // Time spent after the gate is inside the launch's range. But a run of launches that are left out needs no scopes.
   thread_local bool expects_scope = true;
-  std::optional<Id> scope;
-  if (hook.submits && expects_scope) scope = scope_here();
+  const bool has_scope = hook.submits && expects_scope;
+  if (has_scope) call.scope = scope_here();
   m_gate.enter([&](Program& program) {
     for (const Hook::Action& action : hook.on_entry) action(program, call);
   });
@@ -99,7 +99,7 @@ void Dispatcher::enter(const Hook& hook, const Call& call) {
   Submission* work = hook.submits ? submission_of(call) : nullptr;
   if (work == nullptr) return;
   if (!work->is_passive) expects_scope = work->shape != 0 || !work->context;
-  if (!work->is_passive && expects_scope) work->scope = scope ? *scope : scope_here();
+  if (!work->is_passive && expects_scope) work->scope = has_scope ? call.scope : scope_here();
   if (work->has_new_shape) m_store.scopes.look_for_torch();
   place_submission(m_store, call, *work);
   if (work->ticket.needs_after) settle_when_thread_ends();

@@ -2,6 +2,7 @@
 #include "collectors/cuda/replay_plan.h"
 #include "collectors/hooks/newer_calls.h"
 #include "collectors/hooks/submission.h"
+#include "profile/series.h"
 
 namespace dramlens::collectors {
 namespace {
@@ -49,6 +50,11 @@ class KernelSubmission final : public Submission {
     KernelLaunch launch{m_kernel};
     launch.set_arguments(m_request.parameters, m_request.extra);
     return launch.pointers();
+  }
+
+  std::optional<record::SeriesMember> series_member() const override {
+    const uint64_t series = record::Hash().add(m_kernel->code_hash).add(kernel_launch().block).add(scope).value;
+    return record::SeriesMember{series, blocks_in(kernel_launch().grid)};
   }
 
   record::ReplayPlan plan_replay() override {

@@ -81,6 +81,7 @@ void submit(Program& program, const Call& call, CUstream stream, std::unique_ptr
   work.stream = reinterpret_cast<uint64_t>(stream);
 
   if (!work.is_passive) {
+    work.scope = call.scope;
     work.identify(program);
     if (work.shape != 0) work.sequence = ++program.profiled_calls;
     program.prepare(*work.context, work.shape != 0);

@@ -36,6 +36,11 @@ bool allows_replay(Text value) {
   return value == "auto";
 }
 
+bool studies_all(Text value) {
+  if (value != "auto" && value != "all") reject(value, "auto or all");
+  return value == "all";
+}
+
 bool finds_scopes(Text value) {
   if (value != "auto" && value != "off") reject(value, "auto or off");
   return value == "auto";
@@ -144,6 +149,8 @@ std::vector<Option> make_options() {
        [](Settings& settings, Text value) { settings.delay_s = parse_seconds(value); }},
       {"duration", 0, "TIME", 0, "Profile for this long, then write the report while the program goes on",
        [](Settings& settings, Text value) { settings.duration_s = parse_duration(value); }},
+      {"study", 0, "auto|all", 0, "With all, study each grid of a series in full (default auto)",
+       [](Settings& settings, Text value) { settings.study_all = studies_all(value); }},
       {"study-budget", 0, "TIME", 0, "Spend at most this long on studying kernels (default 60s)",
        [](Settings& settings, Text value) { settings.study_budget_s = parse_seconds(value); }},
       {"study-method", 0, "auto|in-place", 0, "With in-place, never replay a kernel (default auto)",

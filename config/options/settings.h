@@ -28,6 +28,7 @@ struct Settings {
   bool profile_from_start = true;
   double delay_s = 0;
   std::optional<double> duration_s;
+  bool study_all = false;
   double study_budget_s = 60;
   bool replay = true;  // --study-method in-place turns it off
   bool scopes = true;

@@ -137,6 +137,7 @@ class Entry(Figures):
     variant: str
     graph: str
     unseen_kernels: list[str] | None
+    series: int | None
     gpu_model: int | None
     grid: list[int]
     block: list[int]

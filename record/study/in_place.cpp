@@ -35,6 +35,10 @@ void InPlaceStudies::go_on(Id shape, const std::string& reason) {
   m_recorder.set_unstudied_reason(shape, reason);
 }
 
+void InPlaceStudies::leave_shallow(Id shape, const std::string& reason) {
+  m_recorder.set_reason(m_studies.at(shape).observation, reason);
+}
+
 void InPlaceStudies::adapt(Conditions conditions) {
   m_is_brief = conditions.is_brief;
   m_avoids_patching = conditions.avoids_patching;

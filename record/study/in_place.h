@@ -24,6 +24,7 @@ class InPlaceStudies {
   // Every shape's first launch is a trial. Further ones follow only after go_on.
   void enrol(const Work& work);
   void go_on(Id shape, const std::string& reason);
+  void leave_shallow(Id shape, const std::string& reason);
 
   struct Conditions {
     bool is_brief = false;         // one launch in each pass, and no windows: for a shared GPU, where each costs a turn

@@ -4,6 +4,7 @@
 
 #include "record/study/idle_wait.h"
 #include "record/study/launch_decision.h"
+#include "record/study/series_studies.h"
 
 namespace dramlens::record {
 
@@ -57,6 +58,8 @@ class LaunchScheduler {
   void begin_count(const Work& work);
   void begin_cold_count(const Work& work);
   void begin_trial(Work& work, bool is_first);
+  Replays::RealReader begin_study(Work& work);
+  bool deserves_full_study(const Work& work);
   void join_range(const Work& work);
   OpenRange push_range(const Work& work);
   void close_range();
@@ -76,6 +79,7 @@ class LaunchScheduler {
   Passes m_passes;
   InPlaceStudies m_in_place;
   Replays m_replays;
+  SeriesStudies m_series;
   SchedulerState m_state;
   uint64_t m_ranges = 0;
   TimeAccount m_counting;

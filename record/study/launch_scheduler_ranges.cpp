@@ -62,14 +62,7 @@ void LaunchScheduler::begin_trial(Work& work, bool is_first) {
 
   Replays::RealReader real_launch;
   if (is_first) {
-    m_in_place.enrol(work);
-    if (m_settings.mode == config::Mode::cold) {
-      m_in_place.go_on(work.shape, "the GPU is shared, so --mode cold measures one launch of each kernel");
-    } else if (!m_settings.replay) {
-      m_in_place.go_on(work.shape, "--study-method in-place was given");
-    } else {
-      real_launch = m_replays.add(work, work.plan_replay());
-    }
+    real_launch = begin_study(work);
     m_state = state::Idle();  // a snapshot has been through L2
   }
   const auto trial = m_in_place.next_trial(work, pass);
@@ -77,6 +70,28 @@ void LaunchScheduler::begin_trial(Work& work, bool is_first) {
   flush();
   if (trial->window != nullptr) work.tag(trial->tagged);
   m_state = state::Flushed{push_range(work), trial, std::move(real_launch)};
+}
+
+Replays::RealReader LaunchScheduler::begin_study(Work& work) {
+  m_in_place.enrol(work);
+  if (!deserves_full_study(work)) {
+    m_in_place.leave_shallow(work.shape,
+                             "it is one of a series of like grids, of which a few are studied in full; --study all or "
+                             "--kernel-name studies each");
+  } else if (m_settings.mode == config::Mode::cold) {
+    m_in_place.go_on(work.shape, "the GPU is shared, so --mode cold measures one launch of each kernel");
+  } else if (!m_settings.replay) {
+    m_in_place.go_on(work.shape, "--study-method in-place was given");
+  } else {
+    return m_replays.add(work, work.plan_replay());
+  }
+  return {};
+}
+
+bool LaunchScheduler::deserves_full_study(const Work& work) {
+  if (m_settings.study_all || m_settings.kernel_name || m_settings.mode == config::Mode::cold) return true;
+  const std::optional<SeriesMember> member = work.series_member();
+  return !member || m_series.admit(*member);
 }
 
 void LaunchScheduler::join_range(const Work& work) {

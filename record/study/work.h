@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,11 @@ struct ReplayPlan {
   bool is_urgent = false;             // it depends on state that the program can change unseen
 };
 
+struct SeriesMember {
+  uint64_t series = 0;  // a hash of the code, the block and the place of the launch
+  uint64_t blocks = 0;
+};
+
 class Work {
  public:
   virtual ~Work() = default;
@@ -49,6 +55,8 @@ class Work {
 
   // Inside a graph launch, patched counters read nothing, and their pass stalls it for 12 ms.
   bool can_be_patched() const { return kind != WorkKind::graph; }
+
+  virtual std::optional<SeriesMember> series_member() const { return std::nullopt; }
 
   // These need an idle GPU.
   virtual ReplayPlan plan_replay() { return {}; }

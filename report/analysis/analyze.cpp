@@ -18,6 +18,7 @@
 #include "report/analysis/read_ahead.h"
 #include "report/analysis/run_timeline.h"
 #include "report/analysis/run_totals.h"
+#include "report/analysis/series.h"
 #include "report/analysis/variants.h"
 #include "report/analysis/verdict.h"
 #include "report/findings/findings.h"
@@ -273,6 +274,7 @@ Report ReportBuilder::finish() {
     event.kernel = places[event.kernel];
     event.start_ns += m_report.processes[event.process].process.start_unix_ns - start_unix_ns;
   }
+  mark_series(m_report.kernels);
   describe_models(m_report);
   m_report.background_bytes_per_second.missing = "no idle stretch was counted";
   add_run_totals(m_report);

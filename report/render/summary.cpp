@@ -4,6 +4,7 @@
 #include "report/program/ranked_table.h"
 #include "report/program/step_words.h"
 #include "report/render/render.h"
+#include "report/render/series_rows.h"
 #include "report/render/text_parts.h"
 #include "report/short_names.h"
 
@@ -34,7 +35,8 @@ void render_summary(const Report& report, std::ostream& out, const TextStyle& st
   if (report.kernels.size() > most_kernels && ranked_rows(report, "line", true).size() > 1) {
     out << '\n' << ranked_text(report, "line", most_kernels, style);
   }
-  if (!report.kernels.empty()) out << '\n' << totals_table("kernel", report.kernels, labels, most_kernels, style);
+  const KernelRows rows = with_series_as_one(report.kernels);
+  if (!rows.entries.empty()) out << '\n' << totals_table("kernel", rows.entries, rows.labels, most_kernels, style);
   for (size_t i = 0; opportunities.empty() && i < std::min(most_findings, report.findings.size()); ++i) {
     const Finding& finding = report.findings[i];
     if (i > 0 && !finding.actionable) break;

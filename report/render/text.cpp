@@ -11,6 +11,7 @@
 #include "report/program/step_words.h"
 #include "report/render/glossary.h"
 #include "report/render/render.h"
+#include "report/render/series_rows.h"
 #include "report/render/text_parts.h"
 #include "report/short_names.h"
 
@@ -38,7 +39,8 @@ class TextReport {
     }
     if (!m_report.kernels.empty()) {
       heading("Kernels: totals over the run (~ marks an estimate)");
-      m_out << totals_table("kernel", m_report.kernels, m_labels, most_kernels, m_style);
+      const KernelRows rows = with_series_as_one(m_report.kernels);
+      m_out << totals_table("kernel", rows.entries, rows.labels, most_kernels, m_style);
     }
     if (!m_report.transfers.empty()) {
       heading("Copies and memsets");

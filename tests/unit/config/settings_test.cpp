@@ -21,11 +21,12 @@ TEST(Settings, EveryVariableReachesItsField) {
        "DRAMLENS_LAUNCH_COUNT=4", "DRAMLENS_NVTX_INCLUDE=a/;b\\;c", "DRAMLENS_NVTX_EXCLUDE=d", "DRAMLENS_DEVICES=2,0",
        "DRAMLENS_RANKS=4-6", "DRAMLENS_METRICS=x, y,x", "DRAMLENS_PROFILE_FROM_START=off", "DRAMLENS_DELAY=250ms",
        "DRAMLENS_DURATION=2m", "DRAMLENS_STUDY_BUDGET=1.5", "DRAMLENS_STUDY_METHOD=in-place",
-       "DRAMLENS_SAMPLE_INTERVAL=50", "DRAMLENS_QUIET=1"});
+       "DRAMLENS_SAMPLE_INTERVAL=50", "DRAMLENS_STUDY=all", "DRAMLENS_QUIET=1"});
   EXPECT_EQ(settings.output, "out-%h");
   EXPECT_EQ(settings.mode, Mode::sample);
   EXPECT_TRUE(settings.kernel_name->matches("add(float*)"));
   EXPECT_EQ(settings.launch_skip, 3U);
+  EXPECT_TRUE(settings.study_all);
   EXPECT_EQ(settings.launch_count, 4U);
   EXPECT_TRUE(settings.nvtx.admits({.pushed = {{"", "b;c"}}}));
   EXPECT_FALSE(settings.nvtx.admits({.pushed = {{"", "a"}, {"", "d"}}}));
@@ -56,7 +57,8 @@ TEST(Settings, ABadValueNamesItsVariable) {
   for (const std::string entry :
        {"DRAMLENS_DELAY=nan", "DRAMLENS_DELAY=-1", "DRAMLENS_DELAY=1e300", "DRAMLENS_DELAY=s", "DRAMLENS_DURATION=0",
         "DRAMLENS_LAUNCH_SKIP=-1", "DRAMLENS_LAUNCH_SKIP=99999999999999999999", "DRAMLENS_SAMPLE_INTERVAL=2s",
-        "DRAMLENS_METRICS=a,,b", "DRAMLENS_STUDY_METHOD=replay", "DRAMLENS_QUIET=maybe", "DRAMLENS_OUTPUT=%q{A"}) {
+        "DRAMLENS_METRICS=a,,b", "DRAMLENS_STUDY_METHOD=replay", "DRAMLENS_STUDY=some", "DRAMLENS_QUIET=maybe",
+        "DRAMLENS_OUTPUT=%q{A"}) {
     EXPECT_THAT([&] { settings_from({entry}); },
                 testing::ThrowsMessage<SettingsError>(testing::HasSubstr(entry.substr(0, entry.find('=')))));
   }
