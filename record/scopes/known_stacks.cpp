@@ -6,7 +6,7 @@ namespace dramlens::record {
 namespace {
 
 // Behind a frame of variable size, the place may by now be any word of the stack.
-[[gnu::no_sanitize("address", "thread")]] bool is_on_stack(const ReturnSlot& slot) {
+[[gnu::no_sanitize_address, gnu::no_sanitize_thread]] bool is_on_stack(const ReturnSlot& slot) {
   return *reinterpret_cast<const uintptr_t*>(slot.place) == slot.value;
 }
 

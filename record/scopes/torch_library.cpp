@@ -130,7 +130,7 @@ void watch_operators(void* library) {
 }
 
 // The table's length is not known, so the copy takes some of what follows it.
-[[gnu::no_sanitize("address")]] uintptr_t slot_of(const uintptr_t* table, size_t index) {
+[[gnu::no_sanitize_address]] uintptr_t slot_of(const uintptr_t* table, size_t index) {
   return table[index];
 }
 

@@ -1,17 +1,15 @@
 """A kernel whose grid drifts is studied in full at a few sizes, and still has cold figures at each."""
 
-import sys
-
 import pytest
 
 from fake_machine import DRAMLENS
-from scoped import PROGRAMS, profile_command, python_command
+from scoped import PROGRAMS, PYTHONS, profile_command, python_command
 
 BLOCK_BYTES = 4096
 
 
 def grow(machine, sizes, *options):
-    command = python_command(sys.executable, PROGRAMS / "python" / "growing.py", sizes.start, sizes.stop, sizes.step)
+    command = python_command(PYTHONS[0], PROGRAMS / "python" / "growing.py", sizes.start, sizes.stop, sizes.step)
     kernels = profile_command(machine, command, *options, prints="0").report["kernels"]
     return {entry["grid"][0]: entry for entry in kernels}
 

@@ -56,7 +56,8 @@ DataPointer Pool::allocate(size_t bytes) {
   const std::lock_guard lock(m_mutex);
   const auto reused = m_free.extract(bytes);
   const uintptr_t address = reused ? reused.mapped() : m_next;
-  if (!reused && (m_next += bytes) > m_end) std::abort();
+  if (!reused) m_next += bytes;
+  if (m_next > m_end) std::abort();
   m_sizes[address] = bytes;
   auto* data = reinterpret_cast<void*>(address);
   return {data, [](void* freed) { the_pool().release(reinterpret_cast<uintptr_t>(freed)); }, data};

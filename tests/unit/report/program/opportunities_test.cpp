@@ -53,6 +53,7 @@ class MadeUpStep : public testing::Test {
     report.kernels.push_back({.name = "made_up"});
     found = opportunities_in(join_uses(twice, m_launches.size()), program, report);
     std::vector<std::pair<std::string, long>> all;
+    all.reserve(found.size());
     for (const Opportunity& each : found) all.emplace_back(each.id, std::lround(each.step_bytes / megabyte));
     return all;
   }
