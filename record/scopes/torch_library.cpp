@@ -15,7 +15,7 @@
 namespace dramlens::record {
 namespace {
 
-// The headers of these versions agree on all that follows.
+// What follows holds in 2.8, 2.10, 2.13 and 2.14, and is taken to hold between them.
 constexpr uint64_t first_minor_version = 8;
 constexpr uint64_t last_minor_version = 14;
 
