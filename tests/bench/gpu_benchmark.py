@@ -11,17 +11,20 @@ from pathlib import Path
 
 from gpu_rows import ROWS, Row, repeats_of, require
 from jobs import Job
+from model_rows import MODEL_ROWS
 from runner import Runner, gpu_name
+
+ALL_ROWS = {**ROWS, **MODEL_ROWS}
 
 
 def parse_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="tests/bench/run BUILD_DIR", description=__doc__)
-    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ROWS)} (default: all)")
+    parser.add_argument("rows", nargs="*", metavar="ROW", help=f"any of {', '.join(ALL_ROWS)} (default: all)")
     parser.add_argument("--repeats", type=int, help="runs behind each median (default: 3 for start, else 1)")
     parser.add_argument("--keep", type=Path, metavar="DIR", help="keep each run's profile and output here")
     arguments = parser.parse_intermixed_args()
-    if unknown := [name for name in arguments.rows if name not in ROWS]:
-        parser.error(f"there is no row named {unknown[0]}; the rows are {', '.join(ROWS)}")
+    if unknown := [name for name in arguments.rows if name not in ALL_ROWS]:
+        parser.error(f"there is no row named {unknown[0]}; the rows are {', '.join(ALL_ROWS)}")
     if arguments.repeats is not None and arguments.repeats < 1:
         parser.error("--repeats must be 1 or more")
     return arguments
@@ -63,13 +66,13 @@ def main() -> int:
     if not card:
         print("the benchmark needs an NVIDIA GPU", file=sys.stderr)
         return 2
-    plan = {name: repeats_of(ROWS[name], arguments.repeats) for name in arguments.rows or ROWS}
+    plan = {name: repeats_of(ALL_ROWS[name], arguments.repeats) for name in arguments.rows or ALL_ROWS}
     print(f"{card}\n\n| work | medians | result | target | |\n|---|---|---|---|---|", flush=True)
     with tempfile.TemporaryDirectory(prefix="dramlens-bench-") as scratch:
         runner = Runner((arguments.keep or Path(scratch)).resolve(), Path(scratch))
         try:
             import_ahead(runner, [job for repeats in plan.values() for jobs in repeats for job in jobs])
-            met = [measure(runner, name, ROWS[name], repeats) for name, repeats in plan.items()]
+            met = [measure(runner, name, ALL_ROWS[name], repeats) for name, repeats in plan.items()]
         finally:
             runner.close()
     return 0 if all(met) else 1
