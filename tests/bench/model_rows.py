@@ -31,7 +31,8 @@ def total_bytes(figures: Entry) -> float:
 
 
 def cold_bytes(entry: Entry) -> float:
-    return float(entry["cold"].get("dram_read", 0) + entry["cold"].get("dram_write", 0))
+    cold = entry["cold"]
+    return float(cold.get("dram_read", 0) + cold.get("dram_write", 0) + cold.get("dram_write_deferred", 0))
 
 
 def largest_shapes(run: Run) -> list[Entry]:
