@@ -77,7 +77,10 @@ std::vector<std::optional<uint32_t>> TensorTable::add(const Profile& profile, Pr
     const auto twin = span.name.empty() ? gradients.find(births[span.id - 1]) : gradients.end();
     const AllocationSpan& named = twin != gradients.end() && twin->second != nullptr ? *twin->second : span;
     const uint32_t place = places.of(span.scope);
-    TensorRow row{{}, named.name, role_name(named.role), span.bytes};
+    TensorRow row;
+    row.name = named.name;
+    row.role = role_name(named.role);
+    row.size = span.bytes;
     if (!row.name.empty()) {
       tensors[span.id] = find({row.name, 0, 0}, row);
       continue;

@@ -11,7 +11,7 @@
 namespace dramlens::report {
 namespace {
 
-struct Row {
+struct KernelRow {
   KernelReport totals;
   size_t first = 0;
   std::set<Dim3> grids;
@@ -46,7 +46,7 @@ KernelReport totals_alone(const KernelReport& entry) {
 }  // namespace
 
 KernelRows with_series_as_one(const std::vector<KernelReport>& kernels) {
-  std::vector<Row> rows;
+  std::vector<KernelRow> rows;
   std::map<size_t, size_t> row_of_first;
   for (size_t index = 0; index < kernels.size(); ++index) {
     const KernelReport& entry = kernels[index];
@@ -59,12 +59,12 @@ KernelRows with_series_as_one(const std::vector<KernelReport>& kernels) {
     rows[known->second].grids.insert(entry.grid);
   }
   if (rows.size() != kernels.size()) {
-    std::ranges::stable_sort(rows, std::greater(), [](const Row& row) { return row.totals.total_bytes(); });
+    std::ranges::stable_sort(rows, std::greater(), [](const KernelRow& row) { return row.totals.total_bytes(); });
   }
   const std::vector<std::string> names = short_names(kernels);
   const std::vector<std::string> labels = entry_labels(kernels);
   KernelRows table;
-  for (Row& row : rows) {
+  for (KernelRow& row : rows) {
     table.labels.push_back(row.grids.size() > 1 ? fmt::format("{} (series of {})", names[row.first], row.grids.size())
                                                 : labels[row.first]);
     table.entries.push_back(std::move(row.totals));
