@@ -123,7 +123,7 @@ std::string column_list(int format, auto&& describe) {
   std::string list;
   const Row row{};
   for_each_column(row, format, [&]<class T>(const char* name, const T&) {
-    list += (list.empty() ? "" : ", ") + std::string(describe(name, column_type<T>));
+    list += (list.empty() ? "" : ",") + std::string(describe(name, column_type<T>));
   });
   return list;
 }

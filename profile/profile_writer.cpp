@@ -5,6 +5,7 @@
 namespace dramlens {
 namespace {
 
+// All definitions must fit in the first page, or a file that was cut off early cannot be read at all.
 template <class Row>
 void create_table(Database& database) {
   const std::string columns = column_list<Row>(

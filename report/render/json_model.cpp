@@ -259,7 +259,7 @@ Json kernel_json(const KernelReport& kernel, const std::string& short_name) {
   json["short_name"] = short_name;
   json["kind"] = to_string(kernel.kind);
   json["variant"] = kernel.variant;
-  json["series"] = kernel.series ? Json(*kernel.series) : Json();
+  if (kernel.series) json["series"] = *kernel.series;
   json["graph"] = kernel.graph;
   json["gpu_model"] = kernel.gpu_model;
   json["grid"] = kernel.grid;

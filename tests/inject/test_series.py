@@ -26,9 +26,8 @@ def test_a_few_members_of_a_series_are_studied_in_full(machine):
     assert "--study all" in entries[40]["study"]["reason"]
     for blocks, entry in entries.items():
         assert entry["cold"]["dram_read"] == pytest.approx(2 * blocks * BLOCK_BYTES, rel=0.03)
-    assert entries[70]["series"] is None
-    (series,) = {entries[blocks]["series"] for blocks in sizes}
-    assert series is not None
+    assert "series" not in entries[70]
+    assert len({entries[blocks]["series"] for blocks in sizes}) == 1
 
     text = machine.execute([DRAMLENS, "report", machine.output, "--format", "text"]).stdout
     (row,) = [line.split() for line in text.splitlines() if "(series of 38)" in line]
@@ -44,4 +43,4 @@ def test_each_member_is_studied_on_request(machine, options):
 def test_eight_grids_are_no_series(machine):
     entries = grow(machine, range(32, 40))
     assert studied(entries) == list(range(32, 41))
-    assert [entry["series"] for entry in entries.values()] == [None] * 9
+    assert not any("series" in entry for entry in entries.values())
