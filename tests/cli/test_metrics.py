@@ -50,3 +50,15 @@ def test_without_a_gpu_nvprofs_names_are_still_listed(dramlens):
 
 def test_no_match_is_status_1(dramlens):
     assert dramlens("metrics", "porridge", env=NO_GPU, status=1).stdout == ""
+
+
+def test_a_cupti_that_crashes_without_a_driver_does_not_take_the_command_with_it(dramlens, build_dir, tmp_path):
+    fakes = build_dir / "tests" / "fakes"
+    if not (fakes / "libcupti.so.13").exists():
+        pytest.skip("built without the fake GPU")
+    env = {"LD_LIBRARY_PATH": str(fakes), "LD_PRELOAD": str(fakes / "libcupti.so.13")}
+    env |= {"FAKE_GPU": "stub-driver", "FAKE_GPU_FOLDER": str(tmp_path)}
+    done = dramlens("metrics", "--chip", "GH100", "dram__bytes", env=env, status=None)
+    # The toolkit's own copy is tried next.
+    assert done.returncode in (0, 2), done.stderr
+    assert "dram__bytes_read" in done.stdout or "crashes without a working NVIDIA driver" in done.stderr

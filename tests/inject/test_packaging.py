@@ -2,7 +2,7 @@
 
 import shutil
 
-from fake_machine import CASES, DRAMLENS, FAKES, library
+from fake_machine import CASES, DRAMLENS, library
 
 
 def test_the_page_is_in_the_command_and_not_in_the_library(machine):
@@ -19,11 +19,3 @@ def test_a_library_without_its_command_says_what_to_run(machine):
     assert (done.returncode, done.stdout) == (0, "data: 1\n")
     assert f"Run: dramlens report {machine.output}/" in done.stderr
     assert machine.read_profile().report["complete"]
-
-
-def test_a_cupti_that_crashes_without_a_driver_does_not_take_the_command_with_it(machine):
-    variables = {"LD_PRELOAD": FAKES / "libcupti.so.13", "ASAN_OPTIONS": "verify_asan_link_order=0"}
-    done = machine.execute([DRAMLENS, "metrics", "--chip", "GH100", "dram__bytes"], "stub-driver", variables)
-    # The toolkit's own copy is tried next.
-    assert done.returncode in (0, 2), done.stderr
-    assert "dram__bytes_read" in done.stdout or "crashes without a working NVIDIA driver" in done.stderr
