@@ -3,15 +3,30 @@
 #include <chrono>
 
 namespace dramlens::collectors {
+namespace {
+
+// Returns a time just after the GPU reached the event. An earlier one would cut the last samples off the timed work,
+// while a later one loses only some of the launch's own delay.
+int64_t record_at_known_time(const Event& event, const Stream& idle_stream) {
+  using std::chrono::steady_clock;
+  constexpr auto close_enough = std::chrono::microseconds(25);
+  constexpr int most_tries = 4;
+  for (int tries = 0; tries < most_tries; ++tries) {
+    const auto deadline = steady_clock::now() + close_enough;
+    check(driver().cuEventRecord(event.get(), idle_stream.get()));
+    while (driver().cuEventQuery(event.get()) == CUDA_ERROR_NOT_READY && steady_clock::now() < deadline) continue;
+    if (steady_clock::now() < deadline) break;
+  }
+  return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+}  // namespace
 
 std::optional<Stopwatches::Watch> Stopwatches::start(CUstream stream) {
   if (const std::lock_guard lock(m_mutex); m_running.size() >= max_running) return std::nullopt;
   if (!m_idle_stream) m_idle_stream.emplace();
   Watch watch;
-  watch.anchor_unix_ns = std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
-  check(driver().cuEventRecord(watch.anchor.get(), m_idle_stream->get()));
-  // The query sends it to the GPU, should the driver be holding it back.
-  driver().cuEventQuery(watch.anchor.get());
+  watch.anchor_unix_ns = record_at_known_time(watch.anchor, *m_idle_stream);
   check(driver().cuEventRecord(watch.start.get(), stream));
   return watch;
 }
