@@ -1,23 +1,40 @@
 #include "collectors/cuda/stopwatches.h"
 
 #include <chrono>
+#include <cmath>
+#include <utility>
 
 namespace dramlens::collectors {
 namespace {
 
-// Returns a time just after the GPU reached the event. An earlier one would cut the last samples off the timed work,
-// while a later one loses only some of the launch's own delay.
-int64_t record_at_known_time(const Event& event, const Stream& idle_stream) {
-  using std::chrono::steady_clock;
-  constexpr auto close_enough = std::chrono::microseconds(25);
-  constexpr int most_tries = 4;
-  for (int tries = 0; tries < most_tries; ++tries) {
-    const auto deadline = steady_clock::now() + close_enough;
-    check(driver().cuEventRecord(event.get(), idle_stream.get()));
-    while (driver().cuEventQuery(event.get()) == CUDA_ERROR_NOT_READY && steady_clock::now() < deadline) continue;
-    if (steady_clock::now() < deadline) break;
-  }
+int64_t unix_ns() {
   return std::chrono::nanoseconds(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+// Tries for two close times between which the GPU reached the anchor.
+void drop_anchor(Stopwatches::Watch& watch, const Stream& idle_stream) {
+  constexpr int64_t close_enough_ns = 25'000;
+  constexpr int most_tries = 4;
+  const auto is_close = [&watch] {
+    watch.after_anchor_ns = unix_ns();
+    return watch.after_anchor_ns >= watch.before_anchor_ns &&
+           watch.after_anchor_ns - watch.before_anchor_ns < close_enough_ns;
+  };
+  for (int tries = 0; tries < most_tries; ++tries) {
+    watch.before_anchor_ns = unix_ns();
+    check(driver().cuEventRecord(watch.anchor.get(), idle_stream.get()));
+    while (driver().cuEventQuery(watch.anchor.get()) == CUDA_ERROR_NOT_READY && is_close()) continue;
+    if (is_close()) return;
+  }
+}
+
+// A graph's span errs late: it then loses some of the launch's own delay, and none of its last samples. A kernel has a
+// record of its own, which only an end that is surely its children's may extend.
+std::pair<int64_t, int64_t> span_of(const Stopwatches::Watch& watch, int64_t to_start_ns, int64_t length_ns) {
+  const bool is_graph = watch.call.kind == WorkKind::graph;
+  const int64_t start_ns = (is_graph ? watch.after_anchor_ns : watch.before_anchor_ns) + to_start_ns;
+  const int64_t end_ns = start_ns + length_ns;
+  return {start_ns, is_graph || end_ns > watch.after_stop_ns ? end_ns : start_ns};
 }
 
 }  // namespace
@@ -26,13 +43,14 @@ std::optional<Stopwatches::Watch> Stopwatches::start(CUstream stream) {
   if (const std::lock_guard lock(m_mutex); m_running.size() >= max_running) return std::nullopt;
   if (!m_idle_stream) m_idle_stream.emplace();
   Watch watch;
-  watch.anchor_unix_ns = record_at_known_time(watch.anchor, *m_idle_stream);
+  drop_anchor(watch, *m_idle_stream);
   check(driver().cuEventRecord(watch.start.get(), stream));
   return watch;
 }
 
 void Stopwatches::stop(Watch watch, CUstream stream, const record::LaunchTimes::Call& call) {
   if (driver().cuEventRecord(watch.end.get(), stream) != CUDA_SUCCESS) return;
+  watch.after_stop_ns = unix_ns();
   watch.call = call;
   const std::lock_guard lock(m_mutex);
   m_running.push_back(std::move(watch));
@@ -52,8 +70,8 @@ void Stopwatches::collect() {
     if (result == CUDA_SUCCESS)
       result = driver().cuEventElapsedTime(&to_start_ms, watch.anchor.get(), watch.start.get());
     if (result != CUDA_SUCCESS) return result != CUDA_ERROR_NOT_READY;
-    const int64_t start_ns = watch.anchor_unix_ns + static_cast<int64_t>(1e6 * to_start_ms);
-    m_times.time_whole(watch.call, m_device, start_ns, start_ns + static_cast<int64_t>(1e6 * length_ms));
+    const auto [start_ns, end_ns] = span_of(watch, std::llround(1e6 * to_start_ms), std::llround(1e6 * length_ms));
+    m_times.time_whole(watch.call, m_device, start_ns, end_ns);
     return true;
   });
 }

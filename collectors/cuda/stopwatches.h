@@ -15,7 +15,9 @@ class Stopwatches {
   struct Watch {
     // Events give only differences. This one is reached at once, in an idle stream, and so at a known time.
     Event anchor{CU_EVENT_DEFAULT};
-    int64_t anchor_unix_ns = 0;
+    int64_t before_anchor_ns = 0;  // these are Unix times
+    int64_t after_anchor_ns = 0;
+    int64_t after_stop_ns = 0;
     Event start{CU_EVENT_DEFAULT};
     Event end{CU_EVENT_DEFAULT};
     record::LaunchTimes::Call call;
