@@ -110,19 +110,33 @@ class TableReader {
 };
 
 template <class Read>
-auto open_and_read(const fs::path& file, Read read) {
-  try {
-    // Opening a pipe would wait for its writer.
-    if (fs::exists(file) && !fs::is_regular_file(file)) throw ProfileError("it is not a regular file");
-    if (!fs::exists(journal_of(file))) {
-      Database database(file, Database::Access::read_only);
-      return read(database);
-    }
-    const RecoveredCopy copy(file);
-    Database database(copy.path(), Database::Access::read_write);
+auto read_once(const fs::path& file, Read read) {
+  // Opening a pipe would wait for its writer.
+  if (fs::exists(file) && !fs::is_regular_file(file)) throw ProfileError("it is not a regular file");
+  if (!fs::exists(journal_of(file))) {
+    Database database(file, Database::Access::read_only);
     return read(database);
-  } catch (const std::runtime_error& error) {
-    throw ProfileError(fmt::format("cannot read {}: {}", file.string(), error.what()));
+  }
+  const RecoveredCopy copy(file);
+  Database database(copy.path(), Database::Access::read_write);
+  return read(database);
+}
+
+// A running process may begin a commit at any moment, and that fails a read which had found no journal.
+template <class Read>
+auto open_and_read(const fs::path& file, Read read) {
+  constexpr int most_tries = 4;
+  for (int tries = 1;; ++tries) {
+    std::error_code ignored;
+    const auto written = fs::last_write_time(file, ignored);
+    try {
+      return read_once(file, read);
+    } catch (const std::runtime_error& error) {
+      const bool is_changing = fs::exists(journal_of(file), ignored) || fs::last_write_time(file, ignored) != written;
+      if (!is_changing || tries == most_tries) {
+        throw ProfileError(fmt::format("cannot read {}: {}", file.string(), error.what()));
+      }
+    }
   }
 }
 
