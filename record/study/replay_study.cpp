@@ -35,8 +35,9 @@ ReplayStudy::ReplayStudy(Gpu& gpu, Passes& passes, Recorder& recorder, const std
       m_targets(steps.size()),
       m_trials(passes.count()) {
   for (size_t i = 0; i < steps.size() && effort != Effort::lean; ++i) {
-    m_targets[i].windows = plan_windows(steps[i].buffers, gpu.device(), real.traffic,
-                                        steps.size() == 1 ? max_windows : max_windows_of_a_node);
+    m_targets[i].windows = steps.size() == 1
+                               ? plan_windows(steps[i].buffers, gpu.device(), std::nullopt, max_windows)
+                               : plan_windows(steps[i].buffers, gpu.device(), real.traffic, max_windows_of_a_node);
   }
   plan_all(effort);
 }

@@ -42,12 +42,13 @@ std::vector<Window> whole_windows(std::vector<Buffer> buffers) {
 
 }  // namespace
 
-std::vector<Window> plan_windows(std::vector<Buffer> buffers, const Device& device, double traffic, size_t limit) {
+std::vector<Window> plan_windows(std::vector<Buffer> buffers, const Device& device, std::optional<double> traffic,
+                                 size_t limit) {
   if (device.max_window_bytes < static_cast<int64_t>(2 * page)) return {};
   // A window of exactly the maximum size tags nothing.
   const uint64_t tile_bytes = page_start(device.max_window_bytes) - page;
   // Room for a kernel that uses one sector in sixteen.
-  const auto reach = static_cast<uint64_t>(16 * traffic);
+  const uint64_t reach = traffic ? static_cast<uint64_t>(16 * *traffic) : UINT64_MAX;
 
   const std::vector<Window> whole = whole_windows(std::move(buffers));
   std::vector<Window> tiles;

@@ -116,10 +116,12 @@ void add_l1_reads(Lines& lines, const Counts& counts, const Start& start) {
 }
 
 // Small differences are those between passes. Compressible memory travels compressed, which has its own line.
-void add_way_to_l2(Lines& lines, const Study& study, const MaybeBytes& at_l2) {
+// A surplus that is left out ends in the remainder, so it must be small beside the ledger's `total` too.
+void add_way_to_l2(Lines& lines, const Study& study, const MaybeBytes& at_l2, double total = INFINITY) {
   if (!at_l2 || uses_compressible_memory(study)) return;
   const double difference = *at_l2 - lines.sum();
-  if (std::abs(difference) > std::max(0.01 * *at_l2, 4096.0))
+  const double scale = difference > 0 ? std::min(*at_l2, total) : *at_l2;
+  if (std::abs(difference) > std::max(0.01 * scale, 4096.0))
     lines.add(Cause::between_l1_and_l2, difference, Basis::derived);
 }
 
@@ -172,7 +174,7 @@ Lines read_ledger(const Study& study, const Shape& shape) {
   Lines lines;
   lines.start(shape.expected_read, start.bytes, start.basis);
   add_l1_reads(lines, counts, start);
-  add_way_to_l2(lines, study, counts.find(l2_reads));
+  add_way_to_l2(lines, study, counts.find(l2_reads), measured);
   const double asked_of_l2 = *std::max(MaybeBytes(lines.sum()), counts.find(l2_reads));
   const Remote remote = remote_traffic(counts);
   lines.add(Cause::host_or_peer, negated(remote.read), remote.basis);

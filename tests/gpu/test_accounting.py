@@ -14,7 +14,9 @@ from checks import (
 )
 from jobs import cases
 
-ACCOUNTING = cases("accounting", "count_up", "long_stream", "two_sizes", "struct_in_pool", "beside_copy")
+ACCOUNTING = cases(
+    "accounting", "count_up", "long_stream", "two_sizes", "struct_in_pool", "sparse_lookup", "beside_copy"
+)
 EVERY_MODE = EXPLAIN, LIVE, COLD, SAMPLE = ACCOUNTING.in_every_mode()
 ANNOTATED = cases("annotated", "declared", "named_buffer").under("explain")
 
@@ -74,6 +76,12 @@ def test_buffers_inside_a_struct_and_a_pool(run):
     buffers = [buffer for buffer in profiled.kernel("struct_in_pool")["buffers"] if buffer.get("argument") == 0]
     traffic = sorted((buffer["l2_read"], buffer["l2_write"]) for buffer in buffers)
     assert traffic == [(0, sizes["written_bytes"]), (sizes["read_bytes"], 0)]
+
+
+def test_sparse_reads_are_found_all_over_a_large_buffer(run):
+    profiled, sizes = same_case(run, EXPLAIN, "sparse_lookup")
+    (table,) = [buffer for buffer in profiled.kernel("sparse_lookup")["buffers"] if buffer.get("argument") == 0]
+    assert table["l2_read"] == 32 * sizes["lookups"]
 
 
 @for_jobs([EXPLAIN, LIVE])

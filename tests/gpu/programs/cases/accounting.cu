@@ -69,6 +69,19 @@ CASE(struct_in_pool, "two pointers in a struct, both into one large allocation")
   print({{"read_bytes", 2 * bump_bytes}, {"written_bytes", bump_bytes}, {"checksum", pool.checksum()}});
 }
 
+__global__ void sparse_lookup(const unsigned* table, size_t gap, unsigned* out) {
+  out[thread_index()] = table[thread_index() * gap];
+}
+CASE(sparse_lookup, "one word in every 128 KiB of a table that is far larger than a window") {
+  constexpr size_t words = 512 * bump_words;
+  constexpr unsigned lookups = 4096;
+  const DeviceArray<unsigned> table(words);
+  const DeviceArray<unsigned> found(lookups);
+  sparse_lookup<<<lookups / block_size, block_size>>>(table, words / lookups, found);
+  finish();
+  print({{"lookups", lookups}, {"checksum", found.checksum()}});
+}
+
 BUMP_KERNEL(beside_copy)
 CASE(beside_copy, "a kernel launched while another stream copies to the host") {
   const DeviceArray<unsigned> source(64 * bump_words);

@@ -274,8 +274,9 @@ TEST(Windows, BuffersInOnePageAreMarked) {
   EXPECT_EQ(windows[0].bytes + windows[1].bytes, page);
 }
 
-TEST(Windows, AHugePoolIsTiledOnlyAsFarAsTheKernelCanReach) {
+TEST(Windows, AHugePoolIsTiledToItsEndOrAsFarAsTheTrafficReaches) {
   const std::vector<Buffer> pool = buffers_at({{page, 1000 * page}});
+  EXPECT_EQ(plan_windows(pool, eight_pages, std::nullopt, 500).size(), (1000U + 6) / 7);
   EXPECT_EQ(plan_windows(pool, eight_pages, 32, 500).size(), 1U);
   EXPECT_EQ(plan_windows(pool, eight_pages, any_traffic, 5).size(), 5U);
   EXPECT_TRUE(plan_windows(pool, Device(), any_traffic, 5).empty());

@@ -20,6 +20,18 @@ TEST(Ledger, BytesThatNoCounterExplainsAreARemainder) {
   EXPECT_EQ(client(kernel.clients, "other").dram_read, mb);
 }
 
+TEST(Ledger, ASurplusAtL2IsNamedIfItIsLargeBesideDramsReads) {
+  // L2 is asked for 8 MB and 40 kB, half a percent more than L1 sent, and serves all but 1 MB.
+  SyntheticProfile profile = streaming(mb, 4 * mb);
+  auto& counters = profile.measurements.front().counters;
+  for (const auto& [counter, bytes] : Bytes{{l2_reads, 8 * mb + 40'000}, {l2_read_misses, mb}, {l2_fills, mb}}) {
+    (counters[counter.name] = {}).add(bytes / sector);
+  }
+  const Ledger ledger = only_kernel(analyze_profiles({profile}), "stream").ledger;
+  EXPECT_EQ(ledger.read_line(Cause::between_l1_and_l2), 40'000);
+  EXPECT_EQ(ledger.read_line(Cause::remainder), 0);
+}
+
 TEST(Ledger, FillsStandInForMissesOnlyWithinTheirScatter) {
   // Two readings have a standard error of half their distance.
   const auto remainder = [](double dram_reads, double fewest_misses, double most_misses) {
