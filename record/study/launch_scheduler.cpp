@@ -248,7 +248,8 @@ void LaunchScheduler::tick() {
     if (m_gpu.is_shared()) return release_idle();
     close_range();
     // A large program's first step pauses often, to load code, and each round of passes holds it up.
-    const int patience = is_large() || m_passes.is_wide() ? 16 : 1;
+    const bool has_rounds = m_settings.mode == config::Mode::explain;
+    const int patience = has_rounds && (is_large() || m_passes.is_wide()) ? 16 : 1;
     const bool is_quiet = now - m_last_work > patience * 150ms;
     if (is_quiet || now - m_replays.waiting_since() > patience * 2s) run_replays();
     // A patched pass leaves launches untimed, so it does not outlast the loop that needed it.

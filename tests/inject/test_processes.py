@@ -85,6 +85,13 @@ def test_a_process_that_is_cut_short_keeps_what_it_had(machine, case, status):
 
 
 @pytest.mark.threaded
+@pytest.mark.parametrize("mode", ["live", "cold"])
+def test_counts_are_kept_soon_after_the_last_launch(machine, mode):
+    profile = machine.profile("exit_after_rest", "--mode", mode, prints="data: 1", status=3, notices={"cut-short"})
+    assert profile.kernel("bump")["total_read"] == pytest.approx(TRAFFIC["bump"][0], rel=0.05)
+
+
+@pytest.mark.threaded
 @pytest.mark.parametrize("case, status", [("early_exit", 3), ("early_abort", -signal.SIGABRT)])
 def test_a_process_that_is_cut_short_at_once_is_known_to_have_used_a_gpu(machine, case, status):
     profile = machine.profile(case, "--mode", "live", prints="data: 1", status=status, notices={"cut-short"})

@@ -79,6 +79,13 @@ CASE(immediate_exit) {
   _exit(3);
 }
 
+CASE(exit_after_rest) {
+  bump_and_print();
+  std::fflush(stdout);
+  usleep(1'800'000);
+  _exit(3);
+}
+
 // These two end sooner than a profile is committed.
 CASE(early_exit) {
   bump_and_print();
