@@ -62,7 +62,7 @@ void Program::prepare(Context& context, bool is_profiled) {
   m_unprofiled_in_a_row = is_profiled ? 0 : m_unprofiled_in_a_row + 1;
   const bool samples = settings.mode == config::Mode::sample;
   if (is_profiled && !m_routine.is_known()) m_services.activity.set_wanted(true);
-  if (m_unprofiled_in_a_row == 256 && !samples) m_services.activity.set_wanted(false);
+  if (m_unprofiled_in_a_row == 256 && !samples && !has_timed_graph) m_services.activity.set_wanted(false);
   if (!is_profiled || context.is_instrumented()) return;
   if (devices.is_given_up(context.device.ordinal) || state.is_off_limits()) return;
   if (samples && devices.start_sampling(context.device.ordinal)) m_renew_exit_handler();

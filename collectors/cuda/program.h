@@ -27,6 +27,8 @@ class Program {
   std::unordered_map<CUgraphExec, Graph> graphs;
   std::unordered_map<uint64_t, size_t> graph_numbers;  // by family
   uint64_t profiled_calls = 0;
+  // Tracing then stays on: a graph's untraced launches write their end into the records of its last traced one.
+  bool has_timed_graph = false;
   PatchingState patching{store.recorder};
 
   // Null for no context.

@@ -91,6 +91,7 @@ void submit(Program& program, const Call& call, CUstream stream, std::unique_ptr
     work.scope = call.where.scope;
     work.identify(program);
     if (work.shape != 0) work.sequence = ++program.profiled_calls;
+    program.has_timed_graph |= work.shape != 0 && work.kind == WorkKind::graph;
     const auto foretold =
         work.shape != 0 ? program.follow_routine({work.code, work.shape, work.nvtx, call.where}) : std::nullopt;
     if (foretold) {
@@ -101,8 +102,8 @@ void submit(Program& program, const Call& call, CUstream stream, std::unique_ptr
     program.prepare(*work.context, work.shape != 0);
     schedule(program, work);
     if (foretold) {
-      work.is_counted = !foretold->is_timed && work.ticket.range == 0 &&
-                        program.store.recorder.count_routine(timed_call(call, work).launch(), foretold->timed_shape);
+      work.is_counted = !foretold->is_timed && work.ticket.range == 0 && !program.has_timed_graph;
+      if (work.is_counted) program.store.recorder.count_routine(timed_call(call, work).launch(), foretold->timed_shape);
       program.set_timing(!work.is_counted);
     }
     if (work.context->patcher) plan_patching(program, work);

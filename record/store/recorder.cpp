@@ -29,9 +29,7 @@ void Recorder::set_other_users(const Device& device) {
 Id Recorder::add_shape(const Shape& shape) {
   const Lock lock(m_mutex);
   m_shape_states.emplace_back();
-  const Id id = m_shapes.add(shape);
-  if (shape.graph != 0) m_shape_states.at(shape.graph - 1).nodes.push_back(id);
-  return id;
+  return m_shapes.add(shape);
 }
 
 void Recorder::set_unstudied_reason(Id shape, std::string_view reason) {
@@ -223,25 +221,13 @@ bool Recorder::count_launch(const Launch& launch) {
   return m_accesses < max_accesses / 2 ? is_in_early_step : m_accesses < max_accesses && launches <= 2;
 }
 
-void Recorder::add_routine(const Launch& launch, int64_t nanoseconds) {
+void Recorder::count_routine(const Launch& launch, Id like) {
+  const Lock lock(m_mutex);
+  const int64_t nanoseconds = m_shape_states.at(like - 1).latest_ns;
   Tally& row = m_tallies.change(count_untimed(launch));
   row.routine += nanoseconds != 0 ? 1 : 0;
   row.routine_ns += nanoseconds;
-}
-
-bool Recorder::count_routine(const Launch& launch, Id like) {
-  const Lock lock(m_mutex);
-  const ShapeState& state = m_shape_states.at(launch.shape - 1);
-  if (state.latest_ns == 0 && m_shapes[launch.shape].kind == WorkKind::graph) return false;
-  add_routine(launch, m_shape_states.at(like - 1).latest_ns);
-  for (const Id node : state.nodes) {
-    const ShapeState& of_node = m_shape_states[node - 1];
-    if (of_node.latest_tally == 0) continue;
-    add_routine({.shape = node, .nvtx = launch.nvtx, .scope = m_tallies[of_node.latest_tally].scope},
-                of_node.latest_ns);
-  }
   add_to_timeline(launch.shape, now_ns());
-  return true;
 }
 
 void Recorder::uncount_launch(const Launch& launch) {

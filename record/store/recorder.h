@@ -72,8 +72,8 @@ class Recorder {
   // A launch is untimed until time_launch is called for it. True if its accesses are wanted.
   bool count_launch(const Launch& launch);
   // A launch that the known step foretold, and that will not be timed. `like` is the shape that was last timed at its
-  // place. False, and it is not counted, for a graph whose nodes are not known yet.
-  bool count_routine(const Launch& launch, Id like);
+  // place.
+  void count_routine(const Launch& launch, Id like);
   void uncount_launch(const Launch& launch);
   void time_launch(const Launch& launch);
   // Since the last call with the same `watch`.
@@ -109,7 +109,6 @@ class Recorder {
   struct ShapeState {
     Id latest_tally = 0;
     int64_t latest_ns = 0;
-    std::vector<Id> nodes;  // of a graph
     std::vector<Band> bands;
     double dram_read = 0;  // of a recent launch, for the timeline
     double dram_write = 0;
@@ -125,7 +124,6 @@ class Recorder {
   Id tally_row(const Launch& launch);
   Tally& tally(const Launch& launch) { return m_tallies.change(tally_row(launch)); }
   Id count_untimed(const Launch& launch);
-  void add_routine(const Launch& launch, int64_t nanoseconds);
   void add_to_timeline(Id shape, int64_t start_ns);
   void remember_traffic(Id observation, const Reading& reading, uint64_t launches);
 

@@ -104,6 +104,12 @@ def views_of_run(report: Json) -> Iterator[str]:
         if entry["kind"] == "graph" and "total_read" in entry:
             graphs[entry["name"], entry["gpu_model"]].append(entry)
         nodes[entry["graph"], entry["gpu_model"]].append(entry)
+    for graph, wholes in graphs.items():
+        for node in nodes[graph]:
+            # A row can hold several nodes, which may run side by side.
+            nodes_in_row = math.ceil(node["launches"] / summed(wholes, "launches"))
+            most = MARGIN_OF_TIME * nodes_in_row * summed(wholes, "total_ns")
+            yield from at_most(f"the time of {node['short_name']} in {graph[0]}", node["total_ns"], most)
     outermost = [entry for entry in entries if (entry["graph"], entry["gpu_model"]) not in graphs]
     yield from totals_of(report, "total_read", "total_write", "total_dram")
     if not {"total_read", "total_write"} <= report.keys():

@@ -10,7 +10,7 @@ from scoped import PROGRAMS, PYTHONS, assert_moves, line_of, profile_command, py
 PROGRAM = PROGRAMS / "python" / "many_kernels.py"
 ARRAY = 4 * 32768
 STEPS = 160
-LAUNCHES_A_STEP = 37
+LAUNCHES_A_STEP = 36
 
 
 def run(machine, *options, steps=STEPS, twist=()):
@@ -46,14 +46,21 @@ def test_every_kernel_is_studied(machine, options, steps):
 def test_a_known_step_is_counted_exactly_and_timed_now_and_then(machine):
     views = run(machine)
     assert ask(machine, "SELECT count(*) FROM launch") < STEPS * LAUNCHES_A_STEP / 2
-    for name, launches in [("layers", 29), ("seeded", 1), ("captured", 1)]:
+    for name, launches in [("layers", 29), ("seeded", 1)]:
         assert views.scope("line", line_of(PROGRAM, name))["launches"] == launches * STEPS
     assert_moves(views.scope("line", line_of(PROGRAM, "layers")), 2, 1, 29 * STEPS * ARRAY)
     assert views.report["steps"]["count"] == STEPS
     assert "--times exact" in views.report["verdict"][-1]
-    for entry in views.profile.kernels("add") + [each for each in views.profile.kernels("add_three") if each["graph"]]:
+    for entry in views.profile.kernels("add"):
         assert (entry["launches"], entry["time_basis"]) == (STEPS, "estimated")
         assert STEPS * entry["min_ns"] <= entry["total_ns"] <= STEPS * entry["max_ns"]
+
+
+def test_a_step_with_a_graph_is_always_timed(machine):
+    views = run(machine, twist=["graph"])
+    assert views.scope("line", line_of(PROGRAM, "captured"))["launches"] == STEPS
+    assert ask(machine, "SELECT sum(routine) FROM tally") == 0
+    assert {entry["time_basis"] for entry in views.profile.kernels()} == {"measured"}
 
 
 def test_exact_times_on_request(machine):
@@ -69,7 +76,7 @@ def test_the_same_kernels_from_another_line_are_noticed(machine):
         name: sum(site["launches"] for site in sites if line_of(PROGRAM, name) in frames_of(views, site))
         for name in ("first loop", "second loop", "afterwards")
     }
-    # Every 17th launch has its place checked. The graph is counted with its node.
+    # Every 17th launch has its place checked.
     assert launches["first loop"] == pytest.approx(launches["second loop"], abs=2 * 17)
     assert launches["afterwards"] == 1
 

@@ -1,4 +1,4 @@
-"""many_kernels.py STEPS [TWIST]: a step of 30 large kernels, 6 tiny ones and a graph. Comments name lines."""
+"""many_kernels.py STEPS [TWIST]: a step of 30 large kernels and 6 tiny ones. Comments name lines."""
 
 import sys
 import time
@@ -12,9 +12,10 @@ left, right, total = (cuda.allocate(3 * WORDS) for _ in range(3))
 tiny = cuda.allocate(TINY_WORDS)
 for array in (left, right):
     cuda.launch("fill", array, 3 * WORDS, 1, blocks=1)
-cuda.launch("add_three", left, right, left, total, WORDS)
-with cuda.capture() as replay:
-    cuda.launch("add_three", left, right, left, total, WORDS)  # captured
+if twist == ["graph"]:
+    cuda.launch("add_three", left, right, left, total, WORDS)
+    with cuda.capture() as replay:
+        cuda.launch("add_three", left, right, left, total, WORDS)  # captured
 
 
 def layers(step):
@@ -24,7 +25,8 @@ def layers(step):
     cuda.launch("fill", total, WORDS, step, blocks=2)  # seeded
     for blocks in (1, 2, 4, 8, 16, 32):
         cuda.launch("bump", tiny, TINY_WORDS, blocks=blocks)  # tiny
-    replay()
+    if twist == ["graph"]:
+        replay()
     if twist == ["growing"]:
         cuda.launch("bump", total, WORDS + 256 * step, blocks=128 + step)  # growing
     if twist == ["swelling"]:
