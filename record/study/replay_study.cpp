@@ -1,7 +1,6 @@
 #include "record/study/replay_study.h"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 #include "record/study/windows.h"
@@ -9,18 +8,11 @@
 namespace dramlens::record {
 namespace {
 
-constexpr size_t steps_in_a_trial = 16;
 constexpr size_t max_windows = 48;
 constexpr size_t max_windows_of_a_node = 6;
-constexpr uint64_t max_prewarmed_parts = 8;
 // Above this, noise no longer matters.
 constexpr double large_traffic = 64e6;
 constexpr double short_kernel_seconds = 1e-3;
-
-// As much as L2 keeps for certain, beside a running kernel and with a copy in each partition.
-uint64_t prewarmed_bytes(const Device& device) {
-  return device.l2_bytes / 4 / 4096 * 4096;
-}
 
 }  // namespace
 
@@ -63,6 +55,12 @@ size_t ReplayStudy::repeats_in(size_t pass, Effort effort) const {
   return effort == Effort::thorough ? 3 : 2;
 }
 
+size_t ReplayStudy::most_windows() const {
+  size_t windows = 0;
+  for (const Target& target : m_targets) windows = std::max(windows, target.windows.size());
+  return windows;
+}
+
 void ReplayStudy::plan_all(Effort effort) {
   const bool is_kernel = m_steps.size() == 1;
   plan(0, Role::cold, repeats_in(0, effort));
@@ -74,8 +72,7 @@ void ReplayStudy::plan_all(Effort effort) {
     plan(0, Role::tagged, 1);
   }
 
-  size_t windows = 0;
-  for (const Target& target : m_targets) windows = std::max(windows, target.windows.size());
+  const size_t windows = most_windows();
   for (size_t pass = 1; pass < m_passes.count(); ++pass) {
     plan(pass, Role::cold, repeats_in(pass, effort));
     for (size_t window = 0; window < windows && m_passes.counts_windows(pass); ++window) {
@@ -137,33 +134,6 @@ void ReplayStudy::learn_changes() {
   if (!m_changes_same_segments) m_changed_regions.run();
 }
 
-// TMA, atomics, and accesses with an eviction policy of their own ignore windows.
-bool ReplayStudy::is_prewarming_due() const {
-  if (m_has_planned_prewarming || m_steps.size() != 1 || m_targets[0].windows.empty()) return false;
-  const auto is_done = [](const std::deque<Trial>& trials) { return trials.empty(); };
-  if (!std::ranges::all_of(m_trials | std::views::drop(1), is_done)) return false;
-  return m_learnt->uses_tma || m_learnt->tagged.value_or(m_real.traffic) < 0.8 * m_real.traffic;
-}
-
-// What a buffer contributes shows instead in the reads that go away when it is in L2 already, and in the sectors that
-// change.
-void ReplayStudy::plan_prewarming() {
-  m_has_planned_prewarming = true;
-  run_steps();
-  const uint64_t part = prewarmed_bytes(m_gpu.device());
-  for (size_t index = 0; index < m_targets[0].windows.size(); ++index) {
-    const Window& window = m_targets[0].windows[index];
-    const uint64_t changed = CopyList(m_gpu, m_before.history->part({window.address, window.bytes})).differing_bytes();
-    m_recorder.set_window_changed_bytes(window.id, static_cast<double>(changed));
-    if (!m_learnt->uses_tma && !m_learnt->unread_windows.contains(window.id)) continue;
-    const uint64_t reach =
-        std::min({window.bytes, max_prewarmed_parts * part, static_cast<uint64_t>(m_real.dram_read)});
-    for (uint64_t offset = 0; offset < reach; offset += part)
-      m_trials[0].push_back({Role::prewarmed, 0, index, offset});
-  }
-  m_changed_regions.run();
-}
-
 size_t ReplayStudy::end_step(const Trial& trial) const {
   return std::min(m_steps.size(), trial.first_step + steps_in_a_trial);
 }
@@ -175,6 +145,7 @@ bool ReplayStudy::needs_fresh_floor() const {
 bool ReplayStudy::is_measured(const Trial& trial, size_t step, size_t pass) const {
   const Target& target = m_targets[step];
   if (step < trial.first_step || target.observation == 0) return false;
+  if (trial.role == Role::prewarmed) return trial.offset < prewarmed_reach(target, trial.window);
   if (trial.role != Role::tagged) return true;
   if (trial.window >= target.windows.size() || target.windows[trial.window].bytes == 0) return false;
   return pass == 0 || m_passes.counts_requests_in_windows(pass) ||
@@ -233,17 +204,7 @@ void ReplayStudy::set_up_cache(const Trial& trial, const Step& step, const Windo
     (trial.role == Role::warm ? m_changed_segments : m_changed_regions).run();
   }
   if (trial.role != Role::warm) m_gpu.sweep();
-  if (trial.role != Role::prewarmed) return;
-
-  // A window is rounded to pages, and so may reach past its allocation.
-  const uint64_t first = window->address + trial.offset;
-  const uint64_t last = std::min(first + prewarmed_bytes(m_gpu.device()), window->address + window->bytes);
-  std::vector<AddressRange> stretches;
-  for (const MemoryCopy& part : m_before.history->part({first, last - first})) {
-    if (stretches.empty() || stretches.back().end() != part.to) stretches.push_back({part.to, 0});
-    stretches.back().bytes += part.bytes;
-  }
-  for (const AddressRange& stretch : stretches) m_gpu.read_into_l2(stretch);
+  if (trial.role == Role::prewarmed) prewarm(*window, trial.offset);
 }
 
 void ReplayStudy::measure(const Trial& trial, const Step& step, const Target& target) {
@@ -271,7 +232,7 @@ void ReplayStudy::measure(const Trial& trial, const Step& step, const Target& ta
 Passes::Reader ReplayStudy::reader(Id observation, Role role, Id window) {
   return [&recorder = m_recorder, learnt = m_learnt, observation, role, window](const Reading& reading) {
     recorder.measure(observation, role, window, reading);
-    learnt->uses_tma |= role == Role::cold && reading.bytes(counter::tma_loads).value_or(0) > 0;
+    if (role == Role::cold && reading.bytes(counter::tma_loads) > 0) learnt->tma_users.insert(observation);
     const std::optional<double> read = role == Role::tagged ? reading.bytes(counter::tagged_reads) : std::nullopt;
     if (read == 0) learnt->unread_windows.insert(window);
     if (read) learnt->tagged = learnt->tagged.value_or(0) + *read + reading.bytes(counter::tagged_writes).value_or(0);

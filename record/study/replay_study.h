@@ -52,6 +52,8 @@ class ReplayStudy {
   void run_trials(ReplayStudy* calibration);
 
  private:
+  static constexpr size_t steps_in_a_trial = 16;
+
   struct Trial {
     Role role;
     size_t first_step = 0;
@@ -65,15 +67,14 @@ class ReplayStudy {
 
   // What the passes so far have shown. Readers, which may outlive this study, fill it in.
   struct Learnt {
-    bool uses_tma = false;
+    std::set<Id> tma_users;        // by observation
     std::optional<double> tagged;  // the reads and writes that windows caught
     std::set<Id> unread_windows;
   };
 
   void plan(size_t pass, Role role, size_t repeats, size_t window = 0);
   void plan_all(Effort effort);
-  bool is_prewarming_due() const;
-  void plan_prewarming();
+  size_t most_windows() const;
   size_t repeats_in(size_t pass, Effort effort) const;
   void learn_changes();
   void run_steps() const;
@@ -85,6 +86,15 @@ class ReplayStudy {
   void measure(const Trial& trial, const Step& step, const Target& target);
   void set_up_cache(const Trial& trial, const Step& step, const Window* window);
   Passes::Reader reader(Id observation, Role role, Id window);
+
+  // In replay_study_past_windows.cpp.
+  bool escapes_windows(const Target& target) const;
+  bool is_prewarming_due() const;
+  uint64_t prewarmed_reach(const Target& target, size_t window) const;
+  void plan_prewarming();
+  void prewarm(const Window& window, uint64_t offset);
+  void count_changes_of_kernel();
+  void count_changes_of_nodes();
 
   Gpu& m_gpu;
   Passes& m_passes;

@@ -50,7 +50,10 @@ std::vector<Window> plan_windows(std::vector<Buffer> buffers, const Device& devi
   // Room for a kernel that uses one sector in sixteen.
   const uint64_t reach = traffic ? static_cast<uint64_t>(16 * *traffic) : UINT64_MAX;
 
-  const std::vector<Window> whole = whole_windows(std::move(buffers));
+  std::vector<Window> whole = whole_windows(std::move(buffers));
+  std::ranges::stable_sort(whole, std::greater(), &Window::bytes);
+  whole.resize(std::min(whole.size(), limit));
+  std::ranges::sort(whole, {}, &Window::argument_offset);
   std::vector<Window> tiles;
   for (uint64_t offset = 0; offset <= reach && tiles.size() < limit; offset += tile_bytes) {
     const size_t before = tiles.size();

@@ -28,7 +28,7 @@ void allow_for_unseen_tma(BufferTraffic& row, const BufferEvidence& buffer, cons
     if (is_unseen && *figure == 0) figure->reset();
   }
   row.basis = Basis::estimated;
-  row.note = "TMA ignores windows, and only a replay of a single kernel can tell what it moves of each buffer";
+  row.note = "TMA ignores windows, and only a replay can tell what it moves of each buffer";
 }
 
 BufferTraffic row_of(const BufferEvidence& buffer, const Counts& counts, bool has_unseen_stores) {

@@ -312,6 +312,29 @@ TEST(Replay, BuffersThatIgnoreWindowsAreToldApartByPrewarming) {
   EXPECT_EQ(gemm.buffers[1].basis, report::Basis::estimated);
 }
 
+TEST(Replay, SoAreThoseOfAGraphsNodeThatOverwritesAnEarlierOnesResult) {
+  SimulatedProgram program;
+  const AddressRange source = program.array(2 * 4096);
+  const AddressRange target = program.array(4096);
+  const AddressRange unused = program.array(4096);
+  const SimulatedKernel gemm{"gemm", {source, target, unused}, [&] {
+                               program.gpu.load_by_tma(source);
+                               program.gpu.ignore_window();
+                               for (uint64_t at = 0; at < target.bytes; at += 32)
+                                 program.gpu.store(target.address + at, {77});
+                             }};
+  std::vector<SimulatedKernel> nodes(20, program.increment(unused));
+  nodes.insert(nodes.end(), {program.increment(source, "before"), program.increment(target, "earlier"), gemm});
+  program.launch(SimulatedProgram::graph(nodes));
+  const report::Report report = program.report();
+  const std::vector<report::BufferTraffic>& buffers = only_kernel(report, "gemm").buffers;
+  ASSERT_GE(buffers.size(), 2U);
+  EXPECT_EQ(std::tuple(buffers[0].dram_read, buffers[0].l2_write), std::tuple(source.bytes, 0));
+  EXPECT_EQ(std::tuple(buffers[1].dram_read, buffers[1].l2_write), std::tuple(0, target.bytes));
+  EXPECT_FALSE(buffers.back().argument) << "the unused array has no row";
+  EXPECT_EQ(program.words(unused).front(), 20U);
+}
+
 TEST(Replay, AccessesWithAPolicyOfTheirOwnStillGoToTheirBuffers) {
   SimulatedProgram program;
   const AddressRange source = program.array(2 * 4096);

@@ -274,6 +274,11 @@ TEST(Windows, BuffersInOnePageAreMarked) {
   EXPECT_EQ(windows[0].bytes + windows[1].bytes, page);
 }
 
+TEST(Windows, OfTooManyBuffersTheLargestAreKept) {
+  const std::vector<AddressRange> all{{page, page}, {4 * page, 2 * page}, {8 * page, page}, {12 * page, 3 * page}};
+  EXPECT_EQ(ranges_of(plan_windows(buffers_at(all), eight_pages, any_traffic, 2)), (std::vector{all[1], all[3]}));
+}
+
 TEST(Windows, AHugePoolIsTiledToItsEndOrAsFarAsTheTrafficReaches) {
   const std::vector<Buffer> pool = buffers_at({{page, 1000 * page}});
   EXPECT_EQ(plan_windows(pool, eight_pages, std::nullopt, 500).size(), (1000U + 6) / 7);
