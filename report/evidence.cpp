@@ -91,12 +91,12 @@ std::optional<Stores> Evidence::live_stores() const {
   }
   const LiveSums& sums = best_live();
   const bool is_by_copy_engine = shape.kind == WorkKind::copy_to_device || shape.kind == WorkKind::copy_peer;
-  if (&sums == &overlapped || is_by_copy_engine) return std::nullopt;
-  const auto stores = sums.mean(counter::l2_writes);
-  if (!stores && study && study->is_fitted) {
+  if (sums.launches == 0 && study && study->is_fitted) {
     return Stores{
         study->counts.at_least({counter::l2_writes, counter::l2_reductions, counter::l2_atomics}).value_or(0)};
   }
+  if (&sums == &overlapped || is_by_copy_engine) return std::nullopt;
+  const auto stores = sums.mean(counter::l2_writes);
   if (!stores) return shape.expected_write ? std::optional(Stores{*shape.expected_write}) : std::nullopt;
   if (const auto atomics = sums.net.atomics_sent()) {
     return Stores{*stores + std::max(0.0, *atomics) / static_cast<double>(sums.launches)};

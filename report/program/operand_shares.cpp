@@ -85,7 +85,8 @@ class Division {
   std::vector<size_t> silent_operands(auto&& is_wanted) const {
     std::vector<size_t> found;
     for (size_t i = 0; i < m_operands.size(); ++i) {
-      if (is_wanted(m_operands[i]) && m_bytes[i].both() < 0.01 * m_operands[i].extent) found.push_back(i);
+      const Operand& operand = m_operands[i];
+      if (!operand.is_repeat && is_wanted(operand) && m_bytes[i].both() < 0.01 * operand.extent) found.push_back(i);
     }
     return found;
   }

@@ -29,6 +29,7 @@ struct Operand {
   double extent = 0;  // from the pointer to the tensor's end
   bool is_first_use = false;
   std::optional<uint64_t> launches_since_use;
+  bool is_repeat = false;  // an earlier argument has the same pointer
 };
 
 struct OperandShares {

@@ -1,5 +1,6 @@
 #include "report/program/site_tensors.h"
 
+#include <set>
 #include <utility>
 
 namespace dramlens::report {
@@ -56,11 +57,13 @@ std::vector<RecordedLaunch> recorded_launches(const Profile& profile,
     const Shape& shape = profile.shapes[shape_id - 1];
     RecordedLaunch launch{{of_launch.begin(), of_launch.end()}};
     std::vector<Operand> operands;
+    std::set<std::pair<Id, uint64_t>> pointers;
     for (const Access& access : of_launch) {
       const std::optional<uint64_t>& used = last_use[access.allocation];
       operands.push_back({access.argument_offset,
                           static_cast<double>(profile.allocations[access.allocation - 1].bytes - access.position),
-                          access.is_first, used ? std::optional(sequence - *used) : std::nullopt});
+                          access.is_first, used ? std::optional(sequence - *used) : std::nullopt,
+                          !pointers.emplace(access.allocation, access.position).second});
       launch.tensors.push_back(tensors[access.allocation]);
     }
     for (const Access& access : of_launch) last_use[access.allocation] = sequence;

@@ -22,6 +22,11 @@ TEST(Operands, WhatTmaMovesGoesByTheirSizes) {
   EXPECT_EQ(shares[2].written, 1);
 }
 
+TEST(Operands, APointerThatComesTwiceCountsOnce) {
+  const auto shares = shares_of({{0, 100}, {8, 300}, {16, 300, false, 0, true}}, std::nullopt, 400);
+  EXPECT_EQ(std::tuple(shares[0].read, shares[1].read, shares[2].read), std::tuple(0.25, 0.75, 0));
+}
+
 TEST(Operands, ReadsThatTheirSizesDoNotExplainAreNotPlaced) {
   const auto shares = shares_of({{0, 1000}, {8, 1000}}, std::nullopt, 300);
   EXPECT_EQ(shares[0].both() + shares[1].both(), 0);
