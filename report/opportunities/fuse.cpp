@@ -47,6 +47,8 @@ const char* remedy_for_chain(const FlowInput& input, const Fusion& fusion) {
   };
   const Place& place = input.place(fusion.begin()->first);
   if (place.phase == Phase::optimizer) return "Give the optimizer `fused=True`.";
+  if (has("triton_") && has("_fused_"))
+    return "`torch.compile` left these apart. It takes a fused operator, or a kernel of your own.";
   if (has("aten::tanh") && has("aten::pow"))
     return "If this is GELU, call `F.gelu(x, approximate=\"tanh\")`. Otherwise use `torch.compile`.";
   if (place.is_in_torch) return "Use a fused operator if there is one, or `torch.compile`.";

@@ -69,6 +69,15 @@ class MadeUpStep : public testing::Test {
   std::vector<FlowLaunch> m_launches;
 };
 
+TEST_F(MadeUpStep, CompiledKernelsAreNotToldToCompile) {
+  const Id input = tensor(100), temporary = tensor(100), output = tensor(100);
+  launch("triton_poi_fused_add_0", {input}, {temporary});
+  launch("triton_poi_fused_mul_1", {temporary}, {output});
+  launch("triton_poi_fused_copy_2", {output, input}, {input});
+  ASSERT_EQ(savings().at(0).first, "fuse");
+  EXPECT_TRUE(found[0].next_step.starts_with("`torch.compile` left these apart"));
+}
+
 TEST_F(MadeUpStep, OneChangeOfLayoutServesTheConvolutionsOfAllLines) {
   for (const int line : {10, 20}) {
     const Id input = tensor(100), transposed = tensor(100);
