@@ -44,12 +44,15 @@ std::optional<double> launch_count_of(const Evidence& evidence, const Counter& c
   return cold ? cold : evidence.best_live().mean(counter);
 }
 
-// Without the whole metric, it is the busiest of its parts.
+// Without the whole metric, it is the busiest of its parts. Those are shares of a range, which is longer than its
+// launch.
 std::optional<double> usage_of(const Evidence& evidence, const Counter& whole, std::span<const Counter> parts) {
   if (const std::optional<double> share = launch_count_of(evidence, whole)) return share;
   std::optional<double> busiest;
   for (const Counter& part : parts) busiest = std::max(busiest, launch_count_of(evidence, part));
-  return busiest;
+  if (!busiest) return std::nullopt;
+  const double stretch = launch_count_of(evidence, counter::duration).value_or(0) / evidence.mean_ns().value_or(1);
+  return std::min(1.0, *busiest * std::max(1.0, stretch));
 }
 
 std::vector<UnitLoad> unit_loads(const KernelReport& entry, const Evidence& evidence) {

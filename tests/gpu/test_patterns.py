@@ -11,9 +11,18 @@ from jobs import SAMPLES, Job, cases
 
 ALL = cases("patterns", "all", program=SAMPLES / "patterns", timeout=90)
 EXPLAINED = ALL.under("explain")
-NCU_OPTIONS = ("--metrics", "dram__bytes_read.sum", "--kernel-id", ":::1", "--csv", "--print-units", "base")
+NCU_OPTIONS = ("--kernel-id", ":::1", "--csv", "--print-units", "base", "--metrics")
 # A run of ncu gives a single reading of each kernel, outliers included.
-NCU_RUNS = [ALL.under_ncu(*NCU_OPTIONS, label=f"ncu-{index}") for index in range(3)]
+NCU_RUNS = [ALL.under_ncu(*NCU_OPTIONS, "dram__bytes_read.sum", label=f"ncu-{index}") for index in range(3)]
+
+LIMITED = ("reread_large", "transpose_naive", "transpose_tiled", "matmul_naive", "matmul_tiled")
+THROUGHPUTS = {
+    limit: f"{unit}__throughput.avg.pct_of_peak_sustained_elapsed"
+    for limit, unit in (("dram", "dram"), ("l2", "lts"), ("l1", "l1tex"))
+}
+NCU_LIMITS = cases("limited", *LIMITED, program=SAMPLES / "patterns").under_ncu(
+    *NCU_OPTIONS, ",".join(THROUGHPUTS.values())
+)
 
 each_pattern = pytest.mark.parametrize("name", PATTERNS)
 
@@ -23,11 +32,11 @@ def explained(run, name):
     return profiled.kernel(name), sizes
 
 
-def read_by_ncu(ncu, name):
+def metric_by_ncu(ncu, name, metric):
     rows = csv.DictReader(line for line in ncu.stdout.splitlines() if line.startswith('"'))
-    reads = {row["Kernel Name"].split("(")[0]: float(row["Metric Value"].replace(",", "")) for row in rows}
-    assert name in reads, ncu.describe()
-    return reads[name]
+    values = {(row["Kernel Name"].split("(")[0], row["Metric Name"]): row["Metric Value"] for row in rows}
+    assert (name, metric) in values, ncu.describe()
+    return float(values[name, metric].replace(",", ""))
 
 
 def bounds(figure):
@@ -74,7 +83,7 @@ def test_write_ledger(run, name):
 @each_pattern
 def test_cold_reads_agree_with_ncu(run, name):
     entry, _ = explained(run, name)
-    by_ncu = statistics.median(read_by_ncu(run(job), name) for job in NCU_RUNS)
+    by_ncu = statistics.median(metric_by_ncu(run(job), name, "dram__bytes_read.sum") for job in NCU_RUNS)
     assert_near("cold read against ncu's", entry["cold"].get("dram_read"), by_ncu, 0.01, 4 * KIB)
 
 
@@ -118,9 +127,12 @@ def test_a_coalesced_kernel_is_not_told_to_change(run, name):
     assert [finding["text"] for finding in explained(run, name)[0]["findings"] if finding["actionable"]] == []
 
 
-@pytest.mark.parametrize("name, limits", [("matmul_naive", ("l1", "instructions")), ("reread_large", ("dram",))])
-def test_a_kernels_limit_is_named(run, name, limits):
-    assert explained(run, name)[0]["bottleneck"]["id"] in limits
+@pytest.mark.parametrize("name", LIMITED)
+def test_a_kernels_limit_is_the_unit_that_ncu_finds_busy(run, name):
+    percents = {unit: metric_by_ncu(run(NCU_LIMITS), name, metric) for unit, metric in THROUGHPUTS.items()}
+    print(percents)
+    busiest = max(percents, key=percents.get)
+    assert explained(run, name)[0]["bottleneck"]["id"] == (busiest if percents[busiest] >= 70 else "latency")
 
 
 def test_flops_of_a_matrix_product(run):

@@ -105,6 +105,13 @@ TEST(Bottleneck, FollowsTheBusiestPartOfAUnit) {
   EXPECT_TRUE(contains(with_l1_at(30).text, "Latency probably limits it, at an occupancy of 20%"));
 }
 
+TEST(Bottleneck, UsageIsOfTheLaunchAndNotOfItsRange) {
+  // Busy for 50% of 160 us, in a launch of 100 us.
+  const KernelReport kernel =
+      limited(72 * mb, {{std::string(l1_usage[0].name), 50}, {std::string(duration.name), 160e3}});
+  EXPECT_TRUE(contains(kernel.bottleneck.text, "it uses 80% of L1's peak"));
+}
+
 TEST(Bottleneck, FollowsFromAShortOrNarrowLaunch) {
   EXPECT_EQ(limited(4096, {}, wide(), 1500).bottleneck.id, "launch");
   const Bottleneck narrow = limited(mb, {}, {.name = "narrow", .grid = {4, 1, 1}, .block = {64, 1, 1}}).bottleneck;
