@@ -9,6 +9,7 @@ from checks import (
     assert_full_ledger,
     assert_measured,
     assert_near,
+    assert_replayed,
     assert_same_result,
     assert_study,
     assert_timed,
@@ -93,6 +94,7 @@ def test_a_crowded_card_costs_little_time_and_host_memory(run, job):
     assert_near("milliseconds", 1000 * profiled.seconds, (0, 15000))
     assert_near("more host memory", profiled.peak_bytes - run(job.baseline).peak_bytes, (0, 1024 * MIB))
     if job.mode == "explain":
+        assert_replayed(profiled.kernel("beside_crowd"), sizes["bytes"])
         assert_study(profiled.kernel("crowded"), "in-place", "does not fit on the device")
         assert_full_ledger(profiled.kernel("crowded"), sizes["bytes"])
 

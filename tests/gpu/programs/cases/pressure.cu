@@ -7,13 +7,16 @@ using namespace samples;
 
 constexpr size_t gib = 1024 * mib;
 
+BUMP_KERNEL(beside_crowd)
 BUMP_KERNEL(crowded)
-SEPARATE_CASE(crowded, "a repeated kernel beside an allocation of over three quarters of the card") {
+SEPARATE_CASE(crowded, "repeated kernels beside and inside an allocation of over three quarters of the card") {
   constexpr unsigned launches = 200;
-  const DeviceArray<char> ballast(free_memory() / 100 * 77, Contents::unset);
+  const DeviceArray<unsigned> ballast(free_memory() / sizeof(unsigned) / 100 * 77, Contents::unset);
   const DeviceArray<unsigned> data(bump_words);
-  for (unsigned launch = 0; launch < launches; ++launch) launch_bump(crowded, data);
-  print_bumped(data, launches);
+  for (unsigned launch = 0; launch < launches; ++launch) launch_bump(beside_crowd, data);
+  CHECK(cudaMemcpy(ballast, data, bump_bytes, cudaMemcpyDeviceToDevice));
+  for (unsigned launch = 0; launch < launches; ++launch) launch_bump(crowded, ballast);
+  print_bumped(ballast, launches);
 }
 
 BUMP_KERNEL(late_allocation)
