@@ -77,7 +77,7 @@ def against_ncu(native: Runs, explain: Runs, ncu: Runs) -> Result:
 
 
 def model_judge(steady_limit: float) -> Callable[..., list[Result]]:
-    def judge(native: Runs, explain: Runs, thorough: Runs, live: Runs, ncu: Runs) -> list[Result]:
+    def judge(_warm_up: Runs, native: Runs, explain: Runs, thorough: Runs, live: Runs, ncu: Runs) -> list[Result]:
         loops = f"native {loop_seconds(native):.1f} s, dramlens {loop_seconds(explain):.1f} s"
         steps = f"native {step_ms(native):.1f} ms, dramlens {step_ms(explain):.1f} ms a step in the last quarter"
         total, live_total = total_bytes(explain[0].report), total_bytes(live[0].report)
@@ -109,6 +109,7 @@ def model_row(name: str, steps: int, steady_limit: float) -> Row:
     job = model(name, steps)
     in_loop = ("--nvtx", "--nvtx-include", "step/", "--launch-count", str(NCU_LAUNCHES))
     jobs = [
+        model(name, 2),  # fills the caches of files and compilers, for which the native run would pay alone
         *with_dramlens(job, "explain"),
         job.under("explain", "--study", "all", label="study-all"),
         job.under("live"),
