@@ -7,8 +7,6 @@
 namespace dramlens::report {
 namespace {
 
-using LineNumbers = std::map<std::string, std::set<int>>;
-
 // The lines that move bytes, with those around them and short stretches between them.
 LineNumbers lines_to_show(const Patched& patched) {
   constexpr int around = 3;
@@ -39,19 +37,11 @@ void add_kernel_sources(std::vector<KernelReport>& kernels, int64_t start_unix_n
     for (auto& [file, numbers] : lines_to_show(*kernel.patched)) all[file].merge(numbers);
   }
   if (all.empty()) return;
-  ProgramReport reader;
-  for (const auto& [file, numbers] : all) {
-    for (const int number : numbers) {
-      ScopeRow& row = reader.scopes.emplace_back();
-      row.file = file;
-      row.line = number;
-    }
-  }
-  add_sources(reader, start_unix_ns, run_folder);
+  Sources sources = read_sources(all, start_unix_ns, run_folder);
   for (KernelReport& kernel : kernels) {
     if (!kernel.patched) continue;
     for (const auto& [file, numbers] : lines_to_show(*kernel.patched)) {
-      const std::map<int, std::string>& texts = reader.sources[file];
+      const std::map<int, std::string>& texts = sources[file];
       for (const int number : numbers) {
         if (texts.contains(number)) kernel.patched->sources[file][number] = texts.at(number);
       }

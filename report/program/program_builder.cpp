@@ -65,6 +65,7 @@ void ProgramBuilder::Process::note_variant(const Evidence& variant, const Kernel
   shape.drifts |= variant.is_split_by_estimate || variant.drift != 0;
   shape.is_counted |= figures.total_read.value.has_value();
   shape.launches += static_cast<double>(figures.launches);
+  shape.total_ns += static_cast<double>(figures.total_ns);
   shape.bytes += {figures.total_read.value.value_or(0), figures.total_write.value.value_or(0)};
   if (const std::optional<Stores> stores = variant.live_stores()) {
     const double stored = stores->bytes * (static_cast<double>(figures.launches) + variant.drift);
@@ -87,6 +88,7 @@ void ProgramBuilder::Process::note_variant(const Evidence& variant, const Kernel
 // Padding gives one kind of launch many shapes, and few of them are studied or counted.
 void ProgramBuilder::Process::borrow_within_entries() {
   std::map<size_t, Id> models;
+  std::map<size_t, double> launch_ns;
   const auto merit = [this](Id id) {
     const ShapeFigures& shape = m_shapes[id];
     return std::tuple(m_traffic[id].arguments.has_value(), shape.is_studied, shape.is_counted);
@@ -95,6 +97,7 @@ void ProgramBuilder::Process::borrow_within_entries() {
     if (!m_shapes[id].family) continue;
     Id& model = models.try_emplace(m_shapes[id].entry, id).first->second;
     if (merit(id) > merit(model)) model = id;
+    if (m_shapes[id].total_ns > 0) launch_ns[m_shapes[id].entry] = m_shapes[id].total_ns / m_shapes[id].launches;
   }
   for (Id id = 1; id < m_shapes.size(); ++id) {
     ShapeFigures& shape = m_shapes[id];
@@ -102,6 +105,7 @@ void ProgramBuilder::Process::borrow_within_entries() {
     const Id model_id = models.at(shape.entry);
     const ShapeFigures& model = m_shapes[model_id];
     if (!m_traffic[id].arguments) m_traffic[id].arguments = m_traffic[model_id].arguments;
+    if (shape.total_ns == 0) shape.total_ns = shape.launches * launch_ns[shape.entry];
     if (!shape.is_studied) shape.distinct_share = model.distinct_share;
     if (shape.is_counted) continue;
     const double scale = shape.launches / model.launches;
@@ -118,9 +122,10 @@ DraftSite ProgramBuilder::Process::draft_of(const Tally& tally) {
   DraftSite draft{.family = figures.family.value_or(0), .is_counted = tally.counted >= tally.launches};
   Site& site = draft.site;
   site.launches = tally.launches;
-  if (tally.untimed < tally.launches)
-    site.total_ns = std::llround(static_cast<double>(tally.total_ns) * launches /
-                                 static_cast<double>(tally.launches - tally.untimed));
+  const double each_ns = tally.untimed < tally.launches
+                             ? static_cast<double>(tally.total_ns) / static_cast<double>(tally.launches - tally.untimed)
+                             : figures.total_ns / std::max(figures.launches, 1.0);
+  site.total_ns = std::llround(launches * each_ns);
   site.nvtx = tally.nvtx != 0 ? m_profile.nvtx_paths[tally.nvtx - 1].path : "";
   site.place = m_places.of(tally.scope);
   if (const std::string fused = compiled_operator(shape.name, site.nvtx); !fused.empty()) {
@@ -257,7 +262,12 @@ std::shared_ptr<const ProgramReport> ProgramBuilder::finish(
     program->opportunities = opportunities_in(*m_flow, *program, report);
   }
   const auto start = [](const ProcessReport& each) { return each.process.start_unix_ns; };
-  if (sources_folder) add_sources(*program, start(std::ranges::min(report.processes, {}, start)), *sources_folder);
+  if (!sources_folder) return program;
+  LineNumbers lines;
+  for (const Frame& frame : program->frames) {
+    if (frame.line > 0) lines[frame.file].insert(frame.line);
+  }
+  program->sources = read_sources(lines, start(std::ranges::min(report.processes, {}, start)), *sources_folder);
   return program;
 }
 

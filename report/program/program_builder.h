@@ -30,6 +30,7 @@ class ProgramBuilder {
       bool is_studied = false;
       bool drifts = false;  // so its counted launches are not like the rest
       double launches = 0;
+      double total_ns = 0;
       Moved bytes;
       double distinct_share = 1;  // of its stores
       std::optional<double> stored;

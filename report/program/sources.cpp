@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <climits>
 #include <filesystem>
 #include <fstream>
 #include <nlohmann/json.hpp>
@@ -26,8 +25,6 @@ bool is_unchanged_source(const std::string& file, int64_t start_unix_ns) {
          status.st_mtim.tv_sec * 1'000'000'000 + status.st_mtim.tv_nsec <= start_unix_ns;
 }
 
-using Sources = decltype(ProgramReport::sources);
-
 // A missing or damaged file holds none.
 Sources kept_in(const std::filesystem::path& file) {
   if (std::error_code ignored; !std::filesystem::is_regular_file(file, ignored)) return {};
@@ -49,27 +46,24 @@ void keep_in(const std::filesystem::path& file, const Sources& sources) {
 
 }  // namespace
 
-void add_sources(ProgramReport& program, int64_t start_unix_ns, const std::filesystem::path& run_folder) {
+Sources read_sources(const LineNumbers& wanted, int64_t start_unix_ns, const std::filesystem::path& run_folder) {
   const std::filesystem::path kept_file = run_folder / "sources.json";
   const Sources kept = run_folder.empty() ? Sources() : kept_in(kept_file);
-  program.sources = kept;
-  std::map<std::string, std::set<int>> wanted;
-  for (const ScopeRow& row : program.scopes) {
-    if (row.line > 0 && row.line < INT_MAX - lines_around) wanted[row.file].insert(row.line);
-  }
+  Sources sources = kept;
   for (const auto& [file, lines] : wanted) {
-    if (!is_unchanged_source(file, start_unix_ns)) continue;
+    if (lines.empty() || !is_unchanged_source(file, start_unix_ns)) continue;
     std::ifstream input(file);
     int number = 0;
-    for (std::string text; number < *lines.rbegin() + lines_around && std::getline(input, text);) {
+    for (std::string text; number - lines_around < *lines.rbegin() && std::getline(input, text);) {
       const auto near = lines.lower_bound(++number - lines_around);
       if (near == lines.end() || *near > number + lines_around) continue;
       if (text.ends_with('\r')) text.pop_back();
       if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
-      program.sources[file][number] = text.substr(0, longest_line);
+      sources[file][number] = text.substr(0, longest_line);
     }
   }
-  if (!run_folder.empty() && program.sources != kept) keep_in(kept_file, program.sources);
+  if (!run_folder.empty() && sources != kept) keep_in(kept_file, sources);
+  return sources;
 }
 
 }  // namespace dramlens::report

@@ -2,13 +2,18 @@
 #pragma once
 
 #include <filesystem>
-
-#include "report/program/program.h"
+#include <map>
+#include <set>
+#include <string>
 
 namespace dramlens::report {
 
+// Both by file.
+using LineNumbers = std::map<std::string, std::set<int>>;
+using Sources = std::map<std::string, std::map<int, std::string>>;
+
 // With a few lines around each. A file that has changed since `start_unix_ns` is not read: its lines may have moved.
 // So what was read is kept in `run_folder`, if that is given, and serves later reports.
-void add_sources(ProgramReport& program, int64_t start_unix_ns, const std::filesystem::path& run_folder);
+Sources read_sources(const LineNumbers& wanted, int64_t start_unix_ns, const std::filesystem::path& run_folder);
 
 }  // namespace dramlens::report

@@ -129,6 +129,11 @@ def views_of_run(report: Json) -> Iterator[str]:
         yield from equal(f"timeline's {side}s", in_time + report[outside], report[name])
 
 
+def is_timed_alone(entry: Json) -> bool:
+    """Not one of several entries of a shape, nor a graph, whose nodes have its time."""
+    return bool(entry["kind"] == "kernel" and entry["total_ns"] > 0 and not entry["variant"])
+
+
 def views_of_program(report: Json) -> Iterator[str]:
     views = {"tensor": (report["tensors"], "dram")} if report["tensors"] else {}
     for kind in {row["kind"] for row in report["scopes"]}:
@@ -139,6 +144,10 @@ def views_of_program(report: Json) -> Iterator[str]:
             # Each row is rounded.
             rest = abs(summed(rows, f"{prefix}_{side}") - (total or 0))
             yield from at_most(f"{side}s outside the view by {kind}", rest, len(rows) + len(report["sites"]))
+    for site in report.get("sites", []):
+        entries = [report["kernels"][index] for index in site["kernels"]]
+        if site["launches"] > 0 and site["total_ns"] == 0 and any(is_timed_alone(entry) for entry in entries):
+            yield f"a site of {entries[0]['short_name']} has no time"
     saved = summed(report["opportunities"], "step_bytes")
     step = sum(report.get("steps", {}).get(f"dram_{side}", 0) for side in SIDES)
     yield from at_most("what opportunities save of a step", saved, step)
