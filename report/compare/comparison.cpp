@@ -108,6 +108,7 @@ Comparison compare_reports(const Report& old_report, const Report& new_report, c
   comparison.warnings = warnings_about(old_report, new_report);
   for (const Notice& notice : old_report.notices) comparison.old_caveats.push_back(notice.text);
   for (const Notice& notice : new_report.notices) comparison.new_caveats.push_back(notice.text);
+  comparison.step = compare_steps(old_report, new_report);
   comparison.time = time_change(all_kernels(old_report), all_kernels(new_report));
   const Traffic before = whole_totals(old_report);
   const Traffic after = whole_totals(new_report);

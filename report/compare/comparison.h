@@ -7,6 +7,7 @@
 
 #include "report/compare/causes.h"
 #include "report/compare/match.h"
+#include "report/program/step_change.h"
 #include "report/render/text_layout.h"
 #include "report/report.h"
 
@@ -67,6 +68,7 @@ struct Comparison {
   std::vector<std::string> warnings;     // why the runs may not be comparable
   std::vector<std::string> old_caveats;  // what limited each recording
   std::vector<std::string> new_caveats;
+  std::optional<StepChange> step;
   Change time;  // totals over the run
   Change read;
   Change write;

@@ -62,6 +62,7 @@ Json comparison_json(const Comparison& comparison) {
   json["warnings"] = comparison.warnings;
   json["caveats"]["old"] = comparison.old_caveats;
   json["caveats"]["new"] = comparison.new_caveats;
+  add_step_change(json, comparison.step);
   json["total"]["time_ns"] = change_json(comparison.time);
   json["total"]["dram_read"] = change_json(comparison.read);
   json["total"]["dram_write"] = change_json(comparison.write);

@@ -80,6 +80,7 @@ void render_comparison_text(const Comparison& comparison, std::ostream& out, con
   for (const std::string& warning : comparison.warnings) out << wrap(warning, "  Note: ", style.width);
   for (const std::string& caveat : comparison.old_caveats) out << wrap(caveat, "  Old run: ", style.width);
   for (const std::string& caveat : comparison.new_caveats) out << wrap(caveat, "  New run: ", style.width);
+  if (comparison.step) write_step_change(*comparison.step, out, style);
   TextTable totals = table_with_heading("whole run");
   add_change(totals, "kernel time", comparison.time, format_duration);
   add_change(totals, "DRAM read", comparison.read, format_bytes);

@@ -51,7 +51,7 @@ Figure mean_time(const Member& member) {
   const KernelReport& entry = *member.entry;
   const double mean = static_cast<double>(member.total_ns) / static_cast<double>(member.launches);
   const double unsteady = entry.launches < launches_for_steady_time ? unsteady_time_noise * mean : 0;
-  return {mean, Basis::measured, "",
+  return {mean, entry.is_time_estimated ? Basis::estimated : Basis::measured, "",
           least_time_noise_ns + unsteady + scatter(entry.min_ns, entry.max_ns, entry.launches)};
 }
 

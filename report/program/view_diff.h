@@ -3,6 +3,7 @@
 #pragma once
 
 #include "report/program/ranked_table.h"
+#include "report/program/step_change.h"
 
 namespace dramlens::report {
 
@@ -19,9 +20,7 @@ struct RowChange {
 struct ViewDiff {
   std::string view;
   std::vector<RowChange> rows;  // the largest change first
-  std::optional<Steps> old_steps;
-  std::optional<Steps> new_steps;
-  std::vector<Opportunity> gone;
+  std::optional<StepChange> step;
 };
 
 // Throws if either run lacks that view, or its bytes.

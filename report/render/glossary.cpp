@@ -119,7 +119,7 @@ constexpr auto other_terms = std::to_array<Term>({
     // How a figure was taken
     {"mode", "Mode",
      "How the run was measured. explain studies each shape, live counts launches as they run, cold empties L2 before "
-     "each, and sample reads the counters at intervals."},
+     "each, sample reads the counters at intervals, and instrument watches each access without counters."},
     {"study", "Study", "All cold measurements of one shape, by replay or in place."},
     {"none", "No study", "No cold measurement was made by dramlens, for the reason given."},
     {"warm", "Warm",

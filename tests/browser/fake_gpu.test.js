@@ -19,6 +19,7 @@ import {
   source,
   squeezed,
   withPage,
+  written,
 } from "./harness.js";
 import { assertProgramAddsUp, assertViewShows, threeFigures } from "./program_figures.js";
 
@@ -46,15 +47,15 @@ function finishedReport(folder) {
   return report;
 }
 
-async function profilePython(script, argument) {
+async function profilePython(script, ...words) {
   const programs = path.join(source, "tests/inject/programs/python");
-  const folder = path.join(scratch, script);
+  const folder = path.join(scratch, [script, ...words].join("-"));
   const variables = {
     PYTHONPATH: path.join(programs, "site-packages"),
     PYTHONDONTWRITEBYTECODE: "1",
     TESTS_BUILD: build,
   };
-  await profileOnFakeGpu(["-o", folder, "--", "/usr/bin/python3", path.join(programs, script), argument], variables);
+  await profileOnFakeGpu(["-o", folder, "--", "/usr/bin/python3", path.join(programs, script), ...words], variables);
   return { folder, report: finishedReport(folder) };
 }
 
@@ -138,5 +139,16 @@ test("an instrumented kernel's page has its source with bytes beside each line",
     assert.match(await squeezed(strided), /524 kB 65,536 B .*a stride of 128 B/);
     const columns = cardOf(page, "Footprint").locator("tbody tr", { hasText: "argument 1" });
     assertBytes(await bytesIn(columns), [32 * 16384, 0], "the footprint of the columns");
+  });
+});
+
+test("a diff opens with the step, and with the opportunity that has gone", { skip }, async () => {
+  const before = await profilePython("wasteful.py", "fuse", "plain");
+  const after = await profilePython("wasteful.py", "fuse", "fixed");
+  await withPage(browser, written("fused.html", "diff", before.folder, after.folder), async (page) => {
+    const step = cardOf(page, "A step");
+    const gone = await bytesIn(step.locator("p", { hasText: "Gone: Fuse" }));
+    assert.equal(Math.round(gone[0] / arrayBytes), 2, "the temporary was written and read");
+    await assertTidy(page);
   });
 });

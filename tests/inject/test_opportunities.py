@@ -59,6 +59,9 @@ def test_diff_follows_lines_that_moved_and_tells_promised_from_achieved(machine)
     assert diff["step"]["promised"] == pytest.approx(diff["step"]["old"] - diff["step"]["new"], rel=0.1)
     text = machine.execute([DRAMLENS, "diff", before, after, "--by", "tensor"]).stdout
     assert "Gone: " in text and "removed" in text
+    by_kernel = json.loads(machine.execute([DRAMLENS, "diff", before, after, "--format", "json"]).stdout)
+    assert (by_kernel["gone"], by_kernel["step"]) == (diff["gone"], diff["step"])
+    assert "Gone: " in machine.execute([DRAMLENS, "diff", before, after]).stdout
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ import { addressOf, latestAddress } from "./address.js";
 import { choice, disclosure, Pager, searchBox } from "./controls.js";
 import { card, emptyNote, fill, footnote, h, notice, prose, sideBySide, stat } from "./dom.js";
 import { counted, formatBytes, formatCount, formatDuration, formatPercent, signed } from "./format.js";
-import { figure, term } from "./terms.js";
+import { amount, figure, term } from "./terms.js";
 import { waterfall } from "./waterfall.js";
 
 const bothSides = /** @type {const} */ (["old", "new"]);
@@ -142,6 +142,15 @@ export function changeView(diff, entry) {
 }
 
 /** @param {Diff} diff */
+function stepChangeCard({ step, gone }) {
+  if (!step) return null;
+  const lost = gone.map(({ id, text, step_bytes }) =>
+    h("p", {}, h("b", {}, "Gone: "), term(id), ", ", amount(step_bytes, "estimated"), " a step. ", prose(text)),
+  );
+  return card("A step", null, h("div", { class: "prose" }, h("p", {}, step.text), lost));
+}
+
+/** @param {Diff} diff */
 export function diffView(diff) {
   const list = h("div", { class: "stack" });
   const draw = () => {
@@ -187,6 +196,7 @@ export function diffView(diff) {
       diff.warnings.map(notice),
       bothSides.map((side) => diff.caveats[side].map((caveat) => notice(`In the ${side} run: ${caveat}`))),
     ),
+    stepChangeCard(diff),
     card(
       "Whole run",
       null,

@@ -80,7 +80,7 @@ function kernelHeading(run, kernel, row) {
         formatCount(kernel.launches),
         `${formatCount(kernel.counted_launches)} counted live`,
       ),
-      stat(term("time"), amount(mean, "measured", formatDuration), "a launch"),
+      stat(term("time"), amount(mean, kernel.time_basis, formatDuration), "a launch"),
       stat(term("read"), figure(kernel, "total_read"), "all launches"),
       stat(term("written"), figure(kernel, "total_write"), "all launches"),
       isUnsplit(kernel) && stat(term("total"), figure(kernel, "total_dram"), "all launches"),

@@ -132,7 +132,7 @@ function opportunityItem(run, program, index) {
     disclosure(
       `change-${index}`,
       edges.length > 0
-        ? `The dataflow of its ${counted(sites.length, "launch", "launches")}, and where they are`
+        ? `The dataflow of its ${counted(sites.length, "launch", "launches")}, and its places`
         : "Where it is",
       edges.length > 0 && dataflow(opportunity, program),
       opportunityLinks(run, program, opportunity),

@@ -37,7 +37,7 @@ export function scopeHeading(run, name, kind, sites, firstStats) {
       { class: "stats" },
       firstStats ?? [
         stat(term("launch", "Launches"), formatCount(sum.launches)),
-        stat(term("time"), amount(sum.total_ns || undefined, undefined, formatDuration, "it was not timed")),
+        stat(term("time"), amount(sum.total_ns || undefined, sum.time_basis, formatDuration, "it was not timed")),
       ],
       stat(term("read"), figure(sum, "total_read")),
       stat(term("own-writes"), figure(sum, "total_write")),

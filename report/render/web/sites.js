@@ -74,7 +74,12 @@ export function bytesOf(moved) {
 export function siteSum(sites) {
   /** @param {(site: Site) => number} valueOf */
   const add = (valueOf) => sites.reduce((sum, site) => sum + valueOf(site), 0);
-  const work = { launches: add((site) => site.launches), total_ns: add((site) => site.total_ns) };
+  const isTimeEstimated = sites.some((site) => site.rows.some((row) => row.time_basis === "estimated"));
+  const work = {
+    launches: add((site) => site.launches),
+    total_ns: add((site) => site.total_ns),
+    time_basis: isTimeEstimated ? /** @type {Basis} */ ("estimated") : undefined,
+  };
   if (!sites.some((site) => site.is_counted)) {
     const reason = "its launches were not counted on their own";
     return { ...work, basis: {}, missing: { total_read: reason, total_write: reason, total_dram: reason } };

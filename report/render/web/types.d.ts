@@ -292,7 +292,11 @@ interface Site extends SiteWork {
   uses: (Moved & { tensor: Tensor })[];
   is_counted: boolean;
 }
-type SiteSum = Figures<"total_read" | "total_write" | "total_dram"> & { launches: number; total_ns: number };
+type SiteSum = Figures<"total_read" | "total_write" | "total_dram"> & {
+  launches: number;
+  total_ns: number;
+  time_basis?: Basis;
+};
 interface FlowEdge {
   from?: number;
   to?: number;
@@ -389,6 +393,8 @@ interface Diff {
   new: string;
   warnings: string[];
   caveats: { old: string[]; new: string[] };
+  step?: { text: string };
+  gone: { id: string; text: string; step_bytes: number }[];
   total: { time_ns: Change; dram_read: Change; dram_write: Change; dram_total: Change };
   kernels: DiffEntry[];
 }
