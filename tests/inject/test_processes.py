@@ -87,6 +87,8 @@ def test_a_process_that_is_cut_short_keeps_what_it_had(machine, case, status):
 @pytest.mark.threaded
 @pytest.mark.parametrize("mode", ["live", "cold"])
 def test_counts_are_kept_soon_after_the_last_launch(machine, mode):
+    # The thread that files a pass is joined at the next one, or at exit, and _exit has neither.
+    machine.variables["TSAN_OPTIONS"] = "report_thread_leaks=0"
     profile = machine.profile("exit_after_rest", "--mode", mode, prints="data: 1", status=3, notices={"cut-short"})
     assert profile.kernel("bump")["total_read"] == pytest.approx(TRAFFIC["bump"][0], rel=0.05)
 
