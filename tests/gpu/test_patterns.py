@@ -131,7 +131,8 @@ def test_a_coalesced_kernel_is_not_told_to_change(run, name):
 def test_a_kernels_limit_is_the_unit_that_ncu_finds_busy(run, name):
     percents = {unit: metric_by_ncu(run(NCU_LIMITS), name, metric) for unit, metric in THROUGHPUTS.items()}
     print(percents)
-    busiest = max(percents, key=percents.get)
+    # Every byte from DRAM passes through L2, so a stream at DRAM's peak keeps both busy.
+    busiest = "dram" if percents["dram"] >= 70 else max(percents, key=percents.get)
     assert explained(run, name)[0]["bottleneck"]["id"] == (busiest if percents[busiest] >= 70 else "latency")
 
 
