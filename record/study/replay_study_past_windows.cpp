@@ -83,9 +83,13 @@ void ReplayStudy::count_changes_of_nodes() {
   if (room == 0 || room > m_gpu.spare_bytes()) return;
   const std::unique_ptr<Block> scratch = m_gpu.allocate(room);
   for (size_t step = 0; step < m_steps.size(); ++step) {
+    if (!escapes_windows(m_targets[step])) {
+      m_steps[step].run(nullptr);
+      continue;
+    }
     std::vector<std::pair<Id, CopyList>> earlier;
     uint64_t next = scratch->address();
-    for (const Window& window : escapes_windows(m_targets[step]) ? m_targets[step].windows : std::vector<Window>()) {
+    for (const Window& window : m_targets[step].windows) {
       std::vector<MemoryCopy> copies = m_before.history->part({window.address, window.bytes});
       for (MemoryCopy& copy : copies) copy = {next + (copy.to - window.address), copy.to, copy.bytes};
       earlier.emplace_back(window.id, CopyList(m_gpu, copies)).second.run();
