@@ -82,7 +82,7 @@ class Promises {
   }
 
   std::vector<Opportunity> finish(const Steps& steps) {
-    const double step_bytes = steps.dram_read.value.value_or(0) + steps.dram_write.value.value_or(0);
+    const double step_bytes = steps.bytes();
     std::erase_if(m_found,
                   [&](const Opportunity& each) { return each.step_bytes <= least_worth_changing * step_bytes; });
     for (Opportunity& each : m_found) {

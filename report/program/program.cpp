@@ -39,7 +39,7 @@ Sums Sums::scaled(double share) const {
 }
 
 double ProgramReport::step_floor() const {
-  double bytes = steps ? steps->dram_read.value.value_or(0) + steps->dram_write.value.value_or(0) : 0;
+  double bytes = steps ? steps->bytes() : 0;
   for (const Opportunity& opportunity : opportunities) bytes -= opportunity.step_bytes;
   return std::max(0.0, bytes);
 }

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "report/program/sources.h"
 #include "report/report.h"
 
 namespace dramlens::report {
@@ -104,6 +105,8 @@ struct Steps {
   std::map<std::string, double> bytes_by_role;  // with `not_placed`
   std::map<size_t, double> site_launches;       // by index into ProgramReport::sites
 
+  // Read and written, as far as they are known.
+  double bytes() const { return dram_read.value.value_or(0) + dram_write.value.value_or(0); }
   bool waits_for_host() const { return wall_ns.value && gpu_ns.value < 0.8 * *wall_ns.value; }
   // How much of a site's launches are in one step.
   double share_of(size_t index, const Site& site) const {
@@ -146,8 +149,8 @@ struct ProgramReport {
   std::vector<TensorRow> tensors;  // most bytes first
   std::optional<Steps> steps;
   bool has_dataflow = false;
-  std::vector<Opportunity> opportunities;                     // best first
-  std::map<std::string, std::map<int, std::string>> sources;  // by file and line
+  std::vector<Opportunity> opportunities;  // best first
+  Sources sources;
 
   // What a step would move with every opportunity taken.
   double step_floor() const;

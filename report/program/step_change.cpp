@@ -15,7 +15,7 @@ std::optional<double> bytes_of_step(const Report& report) {
   if (!report.program || !report.program->steps) return std::nullopt;
   const Steps& steps = *report.program->steps;
   if (!steps.dram_read.value || !steps.dram_write.value) return std::nullopt;
-  return *steps.dram_read.value + *steps.dram_write.value;
+  return steps.bytes();
 }
 
 // One that is still there has the same rule at one of the same lines, or in one of the same kernels.

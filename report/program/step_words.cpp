@@ -53,7 +53,7 @@ std::string tell_other_bound(const Steps& steps, const Report& report) {
 std::vector<std::string> tell_step(const Report& report) {
   if (!report.program || !report.program->steps || !report.program->steps->dram_read.value) return {};
   const Steps& steps = *report.program->steps;
-  const double bytes = *steps.dram_read.value + steps.dram_write.value.value_or(0);
+  const double bytes = steps.bytes();
   std::vector<std::string> sentences{fmt::format("A step moves {}{}.", format_bytes(bytes), tell_time(steps)),
                                      tell_other_bound(steps, report), tell_roles(steps, bytes)};
   std::erase(sentences, "");
