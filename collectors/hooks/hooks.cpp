@@ -206,8 +206,11 @@ void dispatch(Dispatcher* dispatcher, CUpti_CallbackDomain domain, CUpti_Callbac
   errno = programs_errno;
 }
 
+// For hooks that were there from the start, and may stop in the middle of a call.
 void CUPTIAPI on_callback(void* /*user*/, CUpti_CallbackDomain domain, CUpti_CallbackId id, const void* data) noexcept {
-  dispatch(active_dispatcher, domain, id, data);
+  Dispatcher* dispatcher = active_dispatcher;
+  if (dispatcher == nullptr) without_exceptions("a driver call could not be followed", abandon_submission);
+  dispatch(dispatcher, domain, id, data);
 }
 
 // A call may have begun before these hooks were there. Its exit must not be taken for that of a call that they know.
@@ -276,7 +279,7 @@ class SanitizerFeed final : public SanitizerListener {
   explicit SanitizerFeed(record::Store& store) : m_store(store) {}
 
   void on_driver_call(uint32_t id, const CUpti_CallbackData& data) override {
-    dispatch(active_dispatcher, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
+    on_callback(nullptr, CUPTI_CB_DOMAIN_DRIVER_API, id, &data);
   }
   void on_module_loaded(CUmodule module, std::string_view cubin) override {
     if (active_dispatcher == nullptr) return;

@@ -2,11 +2,20 @@
 
 #include <utility>
 
+#include "base/never_destroy.h"
+
 namespace dramlens::collectors {
 namespace {
 
 // The captured call that this thread is in.
 thread_local const Submission* capturing = nullptr;
+// That of the call that this thread is in, captured or not.
+thread_local Submission* open_submission = nullptr;
+
+void hand_to_exit(const Call& call, std::unique_ptr<Submission> submission) {
+  open_submission = submission.release();
+  call.memo() = reinterpret_cast<uint64_t>(open_submission);
+}
 
 CUcontext context_of(const Program& program, const Call& call, CUstream stream) {
   const bool is_default = stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD;
@@ -79,8 +88,7 @@ void submit(Program& program, const Call& call, CUstream stream, std::unique_ptr
   Submission& work = *submission;
   if (is_capturing(program, stream)) {
     if (Context* context = program.known_context(call.data.context)) work.identify_captured(*context);
-    call.memo() = reinterpret_cast<uint64_t>(submission.release());
-    return;
+    return hand_to_exit(call, std::move(submission));
   }
   work.context = program.context(context_of(program, call, stream));
   if (!work.context) return;
@@ -114,7 +122,7 @@ void submit(Program& program, const Call& call, CUstream stream, std::unique_ptr
     if (work.shape != 0 && !work.is_counted) work.count_parts(program);
   }
   work.context->outstanding.begin_call(stream);
-  call.memo() = reinterpret_cast<uint64_t>(submission.release());
+  hand_to_exit(call, std::move(submission));
 }
 
 void submit_unprofiled(Program& program, const Call& call, CUstream stream) {
@@ -172,7 +180,7 @@ std::unique_ptr<Submission> conclude_submission(record::Store& store, const Call
   std::unique_ptr<Submission> work(submission_of(call));
   if (!work) return nullptr;
   call.memo() = 0;
-  capturing = nullptr;
+  capturing = open_submission = nullptr;
   if (!work->context) return nullptr;
   work->conclude();
   const bool succeeded = call.has_succeeded();
@@ -189,6 +197,10 @@ std::unique_ptr<Submission> conclude_submission(record::Store& store, const Call
   const bool may_have_ended = work->kind == WorkKind::copy_to_host && work->ticket.range != 0;
   if (succeeded && !work->ticket.needs_after && !may_have_ended) work.reset();
   return work;
+}
+
+void abandon_submission() {
+  if (open_submission != nullptr) never_destroy(std::unique_ptr<Submission>(std::exchange(open_submission, nullptr)));
 }
 
 void follow_submission(Program& program, Submission& work, bool succeeded) {

@@ -62,6 +62,8 @@ void note_graph_node(record::Store& store, CUgraphNode node, CUgraphNode origina
 Submission* submission_of(const Call& call);
 // On exit, outside the gate. Returns the work if follow_submission is needed too.
 std::unique_ptr<Submission> conclude_submission(record::Store& store, const Call& call);
+// In place of that, if the hooks have stopped since the call's entry.
+void abandon_submission();
 // On exit, inside the gate.
 void follow_submission(Program& program, Submission& work, bool succeeded);
 
