@@ -63,7 +63,12 @@ std::string why_no_profile(const Outcome& outcome, const config::Settings& setti
         who);
   }
   const std::string problem = collectors::gpu_problem();
-  return problem.empty() ? fmt::format("{} used a GPU. Check that the command runs a CUDA program", who) : problem;
+  if (!problem.empty()) return problem;
+  if (settings.duration_s) {
+    return fmt::format(
+        "{} used a GPU before --duration was over. It counts from the start of CUDA, or from the end of --delay", who);
+  }
+  return fmt::format("{} used a GPU. Check that the command runs a CUDA program", who);
 }
 
 }  // namespace

@@ -4,7 +4,7 @@ import fcntl
 
 import pytest
 
-from fake_machine import CASES, library
+from fake_machine import CASES, DRAMLENS, library
 from figures import ARRAY, KIB, assert_in_place, assert_only_timed, assert_replayed, assert_timed
 
 FAULTED = ["wait: CUDA_ERROR_ILLEGAL_ADDRESS", "next call: CUDA_ERROR_ILLEGAL_ADDRESS"]
@@ -89,3 +89,10 @@ def test_the_program_sees_its_own_fault_and_the_report_names_it(machine, mode, s
 def test_a_fault_in_the_first_work_of_all_is_named(machine):
     profile = machine.profile("fault_first", prints=FAULTED[0], notices={"program-fault"})
     assert profile.launches("fill") == 1
+
+
+def test_a_duration_that_ends_before_the_first_launch_is_named(machine):
+    command = [DRAMLENS, "run", "--output", machine.output, "--duration", "1ms", "--", CASES, "late_bump", 1, 1000]
+    done = machine.execute(command)
+    assert (done.returncode, done.stdout) == (0, "data: 1\n")
+    assert "no process used a GPU before --duration was over" in done.stderr

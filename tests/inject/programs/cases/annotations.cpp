@@ -147,6 +147,14 @@ CASE(early_and_late) {
   bumps.run(launches());
 }
 
+// Starts CUDA, and uses it after the second number of milliseconds.
+CASE(late_bump) {
+  check(cuInit(0));
+  std::this_thread::sleep_for(std::chrono::milliseconds(argument(1, 0)));
+  const Gpu gpu;
+  gpu.bump_and_print(Words());
+}
+
 // Step n has n launches.
 CASE(uneven_steps) {
   const Bumps bumps;
