@@ -46,6 +46,13 @@ std::vector<RankedRow> folded(const std::vector<RankedRow>& rows) {
   return merged;
 }
 
+std::string time_text(const RankedRow& row, const Report& report) {
+  const auto is_estimated = [&report](size_t index) { return entry_at(report, index).is_time_estimated; };
+  if (row.total_ns == 0) return "-";
+  return (std::ranges::any_of(row.entries, is_estimated) ? "~" : "") +
+         format_duration(static_cast<double>(row.total_ns));
+}
+
 }  // namespace
 
 std::vector<RankedRow> ranked_rows(const Report& report, std::string_view view, bool folds_layers) {
@@ -103,14 +110,13 @@ std::string ranked_text(const Report& report, std::string_view view, size_t most
     const std::string source = name_width + 12 < widest_name
                                    ? elide(report.program->source_at(row.file, row.line), widest_name - name_width)
                                    : "";
-    table.add(
-        columns({elide(row.name + (row.members > 1 ? fmt::format(" (x{})", row.members) : ""), widest_name), row.phase,
-                 bytes(row.bytes.read, report.total_read), bytes(row.bytes.written, report.total_write),
-                 total > 0 && row.has_bytes() ? format_percent(row.bytes.both() / total) : "-",
-                 row.with_children.both() > 0 ? bytes(row.with_children.both(), report.total_read) : "",
-                 is_tensors ? (row.size != 0 ? format_bytes(static_cast<double>(row.size)) : "")
-                            : format_duration(static_cast<double>(row.total_ns)),
-                 source}));
+    table.add(columns(
+        {elide(row.name + (row.members > 1 ? fmt::format(" (x{})", row.members) : ""), widest_name), row.phase,
+         bytes(row.bytes.read, report.total_read), bytes(row.bytes.written, report.total_write),
+         total > 0 && row.has_bytes() ? format_percent(row.bytes.both() / total) : "-",
+         row.with_children.both() > 0 ? bytes(row.with_children.both(), report.total_read) : "",
+         is_tensors ? (row.size != 0 ? format_bytes(static_cast<double>(row.size)) : "") : time_text(row, report),
+         source}));
   }
   return table.render(2, style);
 }

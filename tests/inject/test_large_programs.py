@@ -1,9 +1,12 @@
 """A program of many kernels: studies go where the bytes are, and once its step is known, launches are only counted."""
 
+import re
 import sqlite3
+from subprocess import check_output
 
 import pytest
 
+from fake_machine import DRAMLENS
 from figures import assert_replayed
 from scoped import PROGRAMS, PYTHONS, assert_moves, line_of, profile_command, python_command
 
@@ -51,6 +54,9 @@ def test_a_known_step_is_counted_exactly_and_timed_now_and_then(machine):
     assert_moves(views.scope("line", line_of(PROGRAM, "layers")), 2, 1, 29 * STEPS * ARRAY)
     assert views.report["steps"]["count"] == STEPS
     assert "--times exact" in views.report["verdict"][-1]
+    command = [DRAMLENS, "report", views.profile.folder, "--by", "line", "--format", "text"]
+    table = check_output(command, text=True)
+    assert re.search(rf"{line_of(PROGRAM, 'layers')} .* ~[0-9.]+ [mu]?s", table)
     for entry in views.profile.kernels("add"):
         assert (entry["launches"], entry["time_basis"]) == (STEPS, "estimated")
         assert STEPS * entry["min_ns"] <= entry["total_ns"] <= STEPS * entry["max_ns"]
