@@ -43,7 +43,8 @@ class GraphSubmission final : public Submission {
   void count_parts(Program& program) override {
     if (program.is_timing() || m_graph == nullptr) return;
     for (const record::KernelNode& node : m_graph->kernel_nodes()) {
-      program.store.recorder.count_launch({program.store.times.node_shape(context->device.id, shape, node), nvtx});
+      const Id node_shape = program.store.times.node_shape(context->device.id, shape, node);
+      program.store.recorder.count_launch({.shape = node_shape, .nvtx = nvtx, .scope = scope});
     }
   }
 

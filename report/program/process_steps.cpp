@@ -34,6 +34,21 @@ uint64_t kind_of(const Shape& shape, Id scope, const Place& place) {
   return uint64_t{scope} << 32U | (is_enough ? 0 : static_cast<uint32_t>(std::hash<std::string>()(shape.name)));
 }
 
+// For each graph whose nodes have no times, and so are not listed: their sites, with their launches in one of its own.
+std::map<Id, std::map<size_t, double>> unlisted_nodes(const Profile& profile, const SiteOf& site_of) {
+  std::vector<double> launches(profile.shapes.size() + 1);
+  for (const Tally& tally : profile.tallies) launches[tally.shape] += static_cast<double>(tally.launches);
+  std::map<Id, std::map<size_t, double>> nodes;
+  for (const Tally& tally : profile.tallies) {
+    const Id graph = profile.shapes[tally.shape - 1].graph;
+    const auto site =
+        graph != 0 ? site_of({.shape = tally.shape, .nvtx = tally.nvtx, .scope = tally.scope}) : std::nullopt;
+    if (site && launches[graph] > 0) nodes[graph][*site] += static_cast<double>(tally.launches) / launches[graph];
+  }
+  for (const Launch& launch : profile.launches) nodes.erase(profile.shapes[launch.shape - 1].graph);
+  return nodes;
+}
+
 }  // namespace
 
 std::optional<ProcessSteps> steps_of(const Profile& profile, ProcessPlaces& places, const PlaceTable& table,
@@ -106,11 +121,15 @@ std::optional<ProcessSteps> steps_of(const Profile& profile, ProcessPlaces& plac
   std::vector<double> unhindered;
   std::vector<double> untimed;
   const bool has_routine = std::ranges::any_of(profile.tallies, [](const Tally& tally) { return tally.routine != 0; });
+  std::map<Id, std::map<size_t, double>> nodes = unlisted_nodes(profile, site_of);
+  const double each_step = 1.0 / static_cast<double>(found->steady.size());
   for (const auto& [first, end] : found->steady) {
     const Launch& next = launches[launch_of_operation[end]];
     const std::span<const Launch> step(&launches[launch_of_operation[first]], &next);
-    for (const Launch& launch : step)
-      steps.site_launches[site_of(launch).value_or(0)] += 1.0 / static_cast<double>(found->steady.size());
+    for (const Launch& launch : step) {
+      steps.site_launches[site_of(launch).value_or(0)] += each_step;
+      for (const auto& [site, in_graph] : nodes[launch.shape]) steps.site_launches[site] += each_step * in_graph;
+    }
     busy.push_back(busy_ns(step));
     if (found->are_alike) steady.push_back({launch_of_operation[first], launch_of_operation[end]});
     if (next.is_in_range || std::ranges::any_of(step, &Launch::is_in_range)) continue;

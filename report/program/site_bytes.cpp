@@ -20,13 +20,27 @@ struct FamilyTotals {
   bool is_counted = false;
   bool has_nodes = false;
   bool is_node = false;
+  bool has_timed_nodes = false;
+  double uncounted_nodes = 0;  // their share of all
+};
+
+struct NodeTotals {
+  Moved bytes;
+  double launches = 0;
+  double uncounted = 0;
+  bool are_timed = false;
 };
 
 // A graph keeps only what its nodes do not have.
 std::vector<FamilyTotals> totals_of(const std::vector<Family>& families, const Report& report) {
-  std::map<std::pair<std::string, size_t>, Moved> of_nodes;
+  std::map<std::pair<std::string, size_t>, NodeTotals> of_nodes;
   for (const KernelReport& entry : report.kernels) {
-    if (!entry.graph.empty()) of_nodes[{entry.graph, entry.gpu_model}] += totals_of(entry);
+    if (entry.graph.empty()) continue;
+    NodeTotals& nodes = of_nodes[{entry.graph, entry.gpu_model}];
+    nodes.bytes += totals_of(entry);
+    nodes.launches += static_cast<double>(entry.launches);
+    nodes.uncounted += entry.total_read.value ? 0 : static_cast<double>(entry.launches);
+    nodes.are_timed |= entry.total_ns > 0;
   }
   std::vector<FamilyTotals> totals(families.size());
   for (size_t i = 0; i < families.size(); ++i) {
@@ -41,11 +55,13 @@ std::vector<FamilyTotals> totals_of(const std::vector<Family>& families, const R
     const auto nodes = of_nodes.find({first.name, first.gpu_model});
     family.has_nodes = first.kind == WorkKind::graph && nodes != of_nodes.end();
     if (!family.has_nodes) continue;
-    const Moved taken{std::min(family.bytes.read, nodes->second.read),
-                      std::min(family.bytes.written, nodes->second.written)};
+    family.has_timed_nodes = nodes->second.are_timed;
+    family.uncounted_nodes = nodes->second.uncounted / nodes->second.launches;
+    Moved& left = nodes->second.bytes;
+    const Moved taken{std::min(family.bytes.read, left.read), std::min(family.bytes.written, left.written)};
     family.bytes += {-taken.read, -taken.written};
     family.written_by_nodes = taken.written;
-    nodes->second += {-taken.read, -taken.written};
+    left += {-taken.read, -taken.written};
   }
   return totals;
 }
@@ -106,6 +122,8 @@ std::vector<Site> divide_totals(std::vector<DraftSite> drafts, const std::vector
       draft.stored = std::min(std::max(0.0, *draft.stored - by_nodes), site.bytes.written);
     }
     if (!family.is_counted && !family.has_nodes) site.uncounted_ns = std::max<int64_t>(site.total_ns, 1);
+    if (!family.is_counted && family.has_nodes && !family.has_timed_nodes)
+      site.uncounted_ns = std::llround(family.uncounted_nodes * static_cast<double>(site.total_ns));
   }
   return_write_backs(drafts);
 
@@ -117,8 +135,7 @@ std::vector<Site> divide_totals(std::vector<DraftSite> drafts, const std::vector
     if (!site.has_bytes()) site.tensors.clear();
     for (auto& [tensor, bytes] : site.tensors)
       bytes = {bytes.read / launches * site.bytes.read, bytes.written / launches * site.bytes.written};
-    // Its nodes have the time.
-    if (totals[draft.family].has_nodes) site.total_ns = 0;
+    if (totals[draft.family].has_timed_nodes) site.total_ns = 0;
   }
   return sites;
 }

@@ -38,6 +38,21 @@ CASE(graph_chain) {
   print_words("total", total);
 }
 
+// As frameworks do, it first runs the kernels that it captures: the second number says how many of the two.
+CASE(graph_after_warm_up) {
+  const Gpu gpu;
+  const Words data;
+  const Words other;
+  const auto enqueue = [&](CUstream stream, uint64_t kernels) {
+    if (kernels > 0) gpu.bump(data, stream);
+    if (kernels > 1) launch(gpu.module.kernel("fill"), stream, other, usual_words, 7);
+  };
+  enqueue(nullptr, argument(1, 2));
+  check(cuCtxSynchronize());
+  instantiate_and_launch(CapturedGraph([&](CUstream stream) { enqueue(stream, 2); }));
+  print_words("other", other);
+}
+
 CASE(graph_branches) {
   const Gpu gpu;
   const Words other;
