@@ -81,6 +81,9 @@ bool drop_broken_rows(Profile& profile) {
     return !names(row.observation, profile.observations) || profile.observations[row.observation - 1].shape == 0 ||
            row.launches == 0 || row.launches > max_count;
   });
+  dropped += std::erase_if(profile.patched_calls, [&](const PatchedCall& row) {
+    return !names(row.observation, profile.observations) || row.ordinal == 0 || row.ordinal > max_count;
+  });
   const auto is_stray = [&](const auto& row) {
     return !names(row.observation, profile.observations) || row.window > profile.windows.size();
   };

@@ -280,6 +280,13 @@ struct PatchedLaunch {
   bool may_use_textures = false;
 };
 
+// One of those launches.
+struct PatchedCall {
+  uint64_t sequence = 0;
+  Id observation = 0;
+  uint64_t ordinal = 0;  // among the launches of its shape, from 1
+};
+
 enum class FootprintSource {
   patch,
   tensor_map,  // the extent of a map, since patches do not see TMA
@@ -344,6 +351,7 @@ struct Profile {
   std::vector<ModuleName> module_names;
   std::vector<Access> accesses;
   std::vector<PatchedLaunch> patched_launches;
+  std::vector<PatchedCall> patched_calls;
   std::vector<Footprint> footprints;
   std::vector<Instruction> instructions;
   std::vector<LineTable> line_tables;

@@ -351,6 +351,18 @@ struct Table<PatchedLaunch> {
 };
 
 template <>
+struct Table<PatchedCall> {
+  static constexpr const char* name = "patched_call";
+  static constexpr const char* key = "sequence";
+  static constexpr Since since{2};
+  static void columns(auto& row, auto&& column) {
+    column("sequence", row.sequence);
+    column("observation", row.observation);
+    column("ordinal", row.ordinal);
+  }
+};
+
+template <>
 struct Table<Footprint> {
   static constexpr const char* name = "footprint";
   static constexpr const char* key = "";
@@ -424,6 +436,7 @@ void for_each_list(auto& profile, auto&& visit) {
   visit(profile.module_names);
   visit(profile.accesses);
   visit(profile.patched_launches);
+  visit(profile.patched_calls);
   visit(profile.footprints);
   visit(profile.instructions);
   visit(profile.line_tables);

@@ -74,6 +74,7 @@ struct Study {
   bool requests_vary = false;
   bool is_fitted = false;              // from those of other members of its series
   bool lacks_tensor_counters = false;  // that other studies on its GPU have
+  bool uses_tensor_maps = false;       // as its code shows, where nothing was counted
   std::optional<double> l2_bytes;      // the most that can be deferred
   std::optional<double> changed_bytes;
   std::optional<double> read_without_own_window;

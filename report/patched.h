@@ -1,4 +1,5 @@
-// What --mode instrument saw of one kind of launch. Bytes are means over its patched launches.
+// What --mode instrument saw of one kind of launch. Bytes are means over its launches, each taken to be
+// like the patched ones around it.
 #pragma once
 
 #include <map>
@@ -51,7 +52,8 @@ struct TensorFootprint {
 using SourceTexts = std::map<std::string, std::map<int, std::string>>;  // by file and line
 
 struct Patched {
-  uint64_t launches = 0;
+  uint64_t launches = 0;  // that were patched
+  double doubt = 0;       // as in Evidence
   Figure footprint_read;  // distinct sectors, in bytes; the noise is how far the launches differ
   Figure footprint_write;
   std::vector<TensorFootprint> tensors;  // empty if the log ran out of room

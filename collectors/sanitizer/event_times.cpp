@@ -31,12 +31,13 @@ bool EventTimes::is_any_running() {
   return !m_running.empty();
 }
 
-void EventTimes::collect() {
+std::vector<std::pair<Id, int64_t>> EventTimes::collect() {
   // One stream's long wait must not hide the others' times, nor cost a query for each launch behind it.
   std::vector<uint32_t> waiting_streams;
   std::vector<record::ActivityRecord> records;
+  std::vector<std::pair<Id, int64_t>> times;
   std::deque<Pair> unfinished;
-  if (!m_anchor) return;
+  if (!m_anchor) return times;
   std::unique_lock lock(m_mutex);
   for (Pair& pair : m_running) {
     float to_start_ms = 0;
@@ -52,12 +53,14 @@ void EventTimes::collect() {
       pair.record.start_unix_ns = m_anchor->unix_ns + std::llround(1e6 * to_start_ms);
       pair.record.end_unix_ns = pair.record.start_unix_ns + std::llround(1e6 * length_ms);
       records.push_back(pair.record);
+      times.emplace_back(pair.shape, pair.record.end_unix_ns - pair.record.start_unix_ns);
     }
     (result == CUDA_ERROR_NOT_READY ? unfinished : m_spare).push_back(std::move(pair));
   }
   m_running = std::move(unfinished);
   lock.unlock();
   m_times.consume(records);
+  return times;
 }
 
 void EventTimes::context_was_destroyed() {

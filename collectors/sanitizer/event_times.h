@@ -15,6 +15,7 @@ class EventTimes {
   struct Pair {
     Event start{CU_EVENT_DEFAULT};
     Event end{CU_EVENT_DEFAULT};
+    Id shape = 0;
     record::ActivityRecord record;
   };
 
@@ -25,8 +26,8 @@ class EventTimes {
   // On any thread, once both of its events have been recorded.
   void take_back(Pair pair);
   bool is_any_running();
-  // Hands in the times of those that have ended. It never waits.
-  void collect();
+  // Hands in the times of those that have ended, and returns their shapes and nanoseconds. It never waits.
+  std::vector<std::pair<Id, int64_t>> collect();
   void context_was_destroyed();
 
  private:

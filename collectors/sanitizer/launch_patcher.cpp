@@ -11,6 +11,7 @@ using std::chrono::steady_clock;
 // A patched launch, until its log has been read.
 struct LaunchPatcher::Flight {
   Id shape = 0;
+  PatchedCall call;
   PatchOrder order;
   std::vector<record::Target> targets;
   std::shared_ptr<const record::ModuleCode> code;
@@ -21,10 +22,11 @@ struct LaunchPatcher::Flight {
 
 namespace {
 
-// Events cost a launch a few microseconds, so a long run is timed only at its start.
+// Events cost a launch a few microseconds, so after these only a sample is timed.
 constexpr uint64_t most_timed_calls = 50'000;
+// Times decide which launches are patched, and the watchdog's round is longer than many a loop.
+constexpr uint64_t calls_between_collections = 32;
 constexpr auto longest_wait = 500ms;
-constexpr auto slow_patched_launch = 100ms;
 
 // Tells memory on the host or another GPU. The map has little of the host's, so the driver is asked once a page.
 class RemoteMemory {
@@ -124,7 +126,7 @@ const char* LaunchPatcher::obstacle_to(const KernelLaunch& launch) {
   if (launch.kernel->code && launch.kernel->code->launches_kernels) {
     return "it launches kernels of its own, which cannot be patched with it";
   }
-  const bool is_spent = m_shared.patching_seconds >= m_services.settings.study_budget_s;
+  const bool is_spent = m_shared.schedule.seconds_spent() >= m_services.settings.study_budget_s;
   return is_spent ? "the time for patched launches was used up; --study-budget allows more" : nullptr;
 }
 
@@ -137,10 +139,15 @@ bool LaunchPatcher::prepare_log() {
   return m_log.has_value();
 }
 
-std::shared_ptr<LaunchPatcher::Flight> LaunchPatcher::take_off(Id shape, const KernelLaunch& launch) {
+void LaunchPatcher::collect_times() {
+  for (const auto& [shape, nanoseconds] : m_times.collect()) m_shared.schedule.note_time(shape, nanoseconds);
+}
+
+std::shared_ptr<LaunchPatcher::Flight> LaunchPatcher::take_off(const record::Work& work, const KernelLaunch& launch) {
+  const Id shape = work.shape;
   record::Store& store = m_services.store;
   const char* obstacle = obstacle_to(launch);
-  if (obstacle != nullptr) m_shared.launches.leave_alone(shape);
+  if (obstacle != nullptr) m_shared.schedule.leave_alone(shape);
   if (obstacle == nullptr && (m_flight || !await_idle(true))) obstacle = "the GPU was busy with other work each time";
   if (obstacle == nullptr && !prepare_log()) obstacle = "the GPU had no memory left for the patches' log";
   if (obstacle != nullptr) {
@@ -148,9 +155,10 @@ std::shared_ptr<LaunchPatcher::Flight> LaunchPatcher::take_off(Id shape, const K
     return nullptr;
   }
   const record::MemoryMap& memory = m_services.program.memory;
-  m_shared.launches.note_patched(shape);
+  collect_times();
   m_flight = std::make_shared<Flight>(
       Flight{shape,
+             {.sequence = work.sequence, .ordinal = m_shared.schedule.note_patched(shape)},
              {m_context, launch.kernel->module, launch.kernel->name, m_log->address()},
              launch_targets(launch.buffers(memory), memory, store.tensors, m_shared.tensor_maps)});
   return m_flight;
@@ -158,22 +166,24 @@ std::shared_ptr<LaunchPatcher::Flight> LaunchPatcher::take_off(Id shape, const K
 
 LaunchPatcher::Plan LaunchPatcher::before(const record::Work& work, const KernelLaunch* launch, bool has_new_shape) {
   Plan plan;
-  const bool is_due = launch != nullptr && m_shared.launches.is_due(work.shape);
+  const bool is_due = launch != nullptr && m_shared.schedule.is_due(work.shape);
   const bool has_time_left = m_shared.timed_calls < most_timed_calls || m_services.settings.exact_times;
-  const bool wants_time = work.shape != 0 && (has_time_left || has_new_shape || m_shared.launches.is_young(work.shape));
+  const bool wants_time = work.shape != 0 && (has_time_left || has_new_shape ||
+                                              (launch != nullptr && m_shared.schedule.is_sample(work.shape)));
   land(true);
   if (is_due && m_services.program.is_off_limits()) {
     m_services.store.recorder.set_unstudied_reason(work.shape, "a stream was being captured each time");
   }
   if (!is_due && !wants_time) return plan;
   guarded([&] {
-    if (is_due) plan.patched = take_off(work.shape, *launch);
+    if (is_due) plan.patched = take_off(work, *launch);
     // Patched code is slow, and so is whatever waits for it.
     const bool is_slowed = m_flight || (launch != nullptr && m_kept_patched.contains(launch->kernel->module));
     if (wants_time && !is_slowed) plan.events = m_times.lend();
+    if (plan.events && ++m_shared.timed_calls % calls_between_collections == 0) collect_times();
   });
   if (!plan.events) return plan;
-  ++m_shared.timed_calls;
+  plan.events->shape = work.shape;
   const auto number = static_cast<uint32_t>(m_stream_numbers.size() + 1);
   plan.events->record = {
       .kernel_name = work.kind == WorkKind::kernel ? "" : nullptr,
@@ -227,25 +237,22 @@ void LaunchPatcher::land(bool waits) {
     const std::shared_ptr<Flight> flight = std::exchange(m_flight, nullptr);
     const PatchOrder& order = flight->order;
     if (flight->was_launched && order.is_logged) {
-      m_shared.launches.record(m_device.id, flight->shape, read_log(*flight));
+      m_shared.launches.record(m_device.id, flight->shape, flight->call, read_log(*flight));
     } else if (flight->was_launched) {
-      m_shared.launches.leave_alone(flight->shape);
+      m_shared.schedule.leave_alone(flight->shape);
       m_services.store.recorder.set_unstudied_reason(
           flight->shape, order.failure.empty() ? "the Compute Sanitizer did not show its launch" : order.failure);
     }
     if (flight->stays_patched) m_kept_patched.insert(order.patched_module);
     if (!m_kept_patched.contains(order.patched_module)) unpatch_module(order.patched_module);
     const std::chrono::duration<double> took = steady_clock::now() - flight->start;
-    m_shared.patching_seconds += took.count();
-    if (took > slow_patched_launch && m_has_patched) m_shared.launches.leave_alone(flight->shape);
-    // The first one also loads the patches.
-    m_has_patched = true;
+    m_shared.schedule.note_cost(flight->shape, took.count());
   });
 }
 
 void LaunchPatcher::tick() {
   land(false);
-  if (m_times.is_any_running()) guarded([this] { m_times.collect(); });
+  if (m_times.is_any_running()) guarded([this] { collect_times(); });
 }
 
 void LaunchPatcher::keep_patched_module() {

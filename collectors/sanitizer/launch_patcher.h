@@ -10,6 +10,7 @@
 #include "collectors/sanitizer/device_log.h"
 #include "collectors/sanitizer/event_times.h"
 #include "collectors/sanitizer/sanitizer.h"
+#include "record/patch/patch_schedule.h"
 #include "record/patch/patched_launches.h"
 
 namespace dramlens::collectors {
@@ -18,10 +19,10 @@ namespace dramlens::collectors {
 struct PatchingState {
   explicit PatchingState(record::Recorder& recorder) : launches(recorder) {}
 
+  record::PatchSchedule schedule;
   record::PatchedLaunches launches;
   record::TensorMaps tensor_maps;
   uint64_t timed_calls = 0;
-  double patching_seconds = 0;
 };
 
 // The gate guards all of it but `begin_call` and `end_call`.
@@ -59,7 +60,8 @@ class LaunchPatcher {
   bool await_idle(bool waits);
   const char* obstacle_to(const KernelLaunch& launch);
   bool prepare_log();
-  std::shared_ptr<Flight> take_off(Id shape, const KernelLaunch& launch);
+  std::shared_ptr<Flight> take_off(const record::Work& work, const KernelLaunch& launch);
+  void collect_times();
   record::LaunchLog read_log(Flight& flight);
   void guarded(const std::function<void()>& action);
 
@@ -74,7 +76,6 @@ class LaunchPatcher {
   std::set<CUmodule> m_kept_patched;
   std::map<CUstream, uint32_t> m_stream_numbers;
   std::chrono::steady_clock::time_point m_waits_again;
-  bool m_has_patched = false;
   bool m_has_failed = false;
 };
 

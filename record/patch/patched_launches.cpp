@@ -29,12 +29,6 @@ uint64_t hash_of_figures(const LaunchLog& log) {
 
 }  // namespace
 
-bool PatchedLaunches::is_due(Id shape) {
-  ShapeState& state = m_shapes[shape];
-  ++state.launches;
-  return state.patched < due_launches.size() && state.launches >= due_launches[state.patched];
-}
-
 Id PatchedLaunches::line_table_of(const ModuleCode& code, Profile& rows) {
   const std::vector<std::byte>& table = code.line_table;
   const size_t hash = std::hash<std::string_view>()({reinterpret_cast<const char*>(table.data()), table.size()});
@@ -49,21 +43,22 @@ Id PatchedLaunches::line_table_of(const ModuleCode& code, Profile& rows) {
   return m_line_tables[hash] = id;
 }
 
-void PatchedLaunches::record(Id device, Id shape, LaunchLog log) {
-  std::vector<Result>& results = m_shapes[shape].results;
+void PatchedLaunches::record(Id device, Id shape, PatchedCall call, LaunchLog log) {
+  std::vector<Result>& results = m_results[shape];
   const uint64_t figures = hash_of_figures(log);
   if (const auto same = std::ranges::find(results, figures, &Result::figures); same != results.end()) {
     ++same->row.launches;
-    return m_recorder.append({.patched_launches = {same->row}});
+    call.observation = same->row.observation;
+    return m_recorder.append({.patched_launches = {same->row}, .patched_calls = {call}});
   }
   sum_instructions(log);
   const Id observation = m_recorder.add_observation({.device = device, .shape = shape, .method = Method::patched});
-  log.summary.observation = observation;
+  log.summary.observation = call.observation = observation;
   results.push_back({figures, log.summary});
 
   // Unused parts of a struct often hold stale pointers, so only a target with a footprint gets a window.
   std::vector<Id> windows(log.targets.size() + 1);
-  Profile rows{.patched_launches = {log.summary}, .footprints = std::move(log.footprints)};
+  Profile rows{.patched_launches = {log.summary}, .patched_calls = {call}, .footprints = std::move(log.footprints)};
   for (Footprint& row : rows.footprints) {
     row.observation = observation;
     if (row.window == 0) continue;

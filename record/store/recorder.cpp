@@ -311,6 +311,7 @@ void Recorder::list_untimed(Launch launch) {
 void Recorder::append(Profile rows) {
   const Lock lock(m_mutex);
   std::ranges::move(rows.patched_launches, std::back_inserter(m_appended.patched_launches));
+  std::ranges::move(rows.patched_calls, std::back_inserter(m_appended.patched_calls));
   std::ranges::move(rows.footprints, std::back_inserter(m_appended.footprints));
   std::ranges::move(rows.instructions, std::back_inserter(m_appended.instructions));
   std::ranges::move(rows.line_tables, std::back_inserter(m_appended.line_tables));

@@ -63,14 +63,16 @@ void divide(const Evidence& whole, std::span<const TimedLaunch> timed, std::vect
   }
 }
 
-void add_tally(Evidence& shape, const Tally& tally, const std::string& path) {
+void add_tally(Evidence& shape, const Tally& tally, const std::string& path, const std::string& mode) {
   const uint64_t timed = tally.total_ns > 0 ? tally.launches - std::min(tally.untimed, tally.launches) : 0;
+  // Fewer are patched in any run, so the others came after the limit on timed calls.
+  const bool is_sampled = mode == "instrument" && timed != 0 && tally.untimed > 100;
   Evidence part{.launches = tally.launches,
                 .timed_launches = timed,
                 .timed_ns = tally.total_ns,
                 .min_ns = tally.min_ns,
                 .max_ns = tally.max_ns,
-                .is_time_estimated = tally.routine != 0};
+                .is_time_estimated = tally.routine != 0 || is_sampled};
   const double scale = timed != 0 ? static_cast<double>(tally.launches) / static_cast<double>(timed) : 0;
   part.nvtx[path] = {path, tally.launches, std::llround(scale * static_cast<double>(tally.total_ns))};
   shape.add(std::move(part));
@@ -90,7 +92,8 @@ std::vector<std::vector<Evidence>> gather_variants(const Profile& profile, const
   const std::vector<bool> is_tuning = autotuner_scopes(profile);
   for (const Tally& tally : tallies_for_report(profile)) {
     (is_tuning[tally.scope] ? wholes[tally.shape - 1].is_tuned : wholes[tally.shape - 1].is_used) = true;
-    add_tally(wholes[tally.shape - 1], tally, tally.nvtx != 0 ? profile.nvtx_paths[tally.nvtx - 1].path : "");
+    add_tally(wholes[tally.shape - 1], tally, tally.nvtx != 0 ? profile.nvtx_paths[tally.nvtx - 1].path : "",
+              profile.process.mode);
   }
   const std::vector<std::vector<TimedLaunch>> timed = timed_launches(profile);
   const std::vector<std::string> metrics = asked_metrics(profile.process.settings);

@@ -77,6 +77,18 @@ std::string tell_totals(const Report& report) {
                      format_bytes(by_others));
 }
 
+// Empty unless it is a tenth of an estimated total.
+std::string tell_doubt(const Report& report) {
+  double bytes = 0;
+  for (const KernelReport& entry : report.kernels) {
+    if (entry.patched && entry.graph.empty() && entry.launches != 0)
+      bytes += entry.patched->doubt * entry.total_bytes() / static_cast<double>(entry.launches);
+  }
+  if (report.processes.front().process.mode != "instrument" || bytes <= 0.1 * report.total_bytes()) return "";
+  return fmt::format("That may be off by {}, since some launches were unlike the patched ones in time.",
+                     format_bytes(bytes));
+}
+
 std::string first_sentence(const std::string& text) {
   const size_t stop = text.find(". ");
   return stop != std::string::npos ? text.substr(0, stop + 1) : text;
@@ -145,6 +157,7 @@ std::vector<std::string> verdict_on(const Report& report, std::vector<Mention>& 
   }
   sentences.push_back(tell_totals(report));
   if (!report.totals_omit.empty()) sentences.push_back(fmt::format("That leaves out {}.", report.totals_omit));
+  if (std::string doubt = tell_doubt(report); !doubt.empty()) sentences.push_back(std::move(doubt));
   const double total = report.total_bytes();
   if (report.kernels.size() > 1 && total > 0) {
     const bool has_trials = report.kernels.back().is_autotuners_trial && !largest.is_autotuners_trial;
@@ -156,7 +169,7 @@ std::vector<std::string> verdict_on(const Report& report, std::vector<Mention>& 
     sentences.push_back(fmt::format("{} kernels have something to try.", format_count(count)));
   }
   if (std::ranges::any_of(report.kernels, &KernelReport::is_time_estimated)) {
-    sentences.emplace_back("Times are estimates from a sample of the steps; `--times exact` times them all.");
+    sentences.emplace_back("Times are estimates from a sample of the launches; `--times exact` times them all.");
   }
   if (!has_advice && !has_ledger) sentences.emplace_back(tell_why_no_ledger(report.processes.front().process.mode));
   return sentences;

@@ -65,7 +65,7 @@ Study study_of(const Patched& patched, const Device& device) {
   }
   Study study = study_of(in_dram, doubt_about(in_dram, patched, device));
   study.buffers = std::move(buffers);
-  if (patched.uses_tensor_maps) study.counts.values[counter::tma_loads.name] = in_dram.read / counter::tma_loads.scale;
+  study.uses_tensor_maps = patched.uses_tensor_maps;
   study.cold.caveat = "This is its footprint, the least that a launch moves when L2 starts empty. Nothing was counted.";
   if (patched.all_lines && patched.footprint_read.value && patched.footprint_read.basis != Basis::estimated) {
     study.counts.values[counter::loaded.name] = patched.all_lines->requested_read / counter::loaded.scale;
@@ -99,8 +99,10 @@ std::string why_not_estimated(const Evidence& evidence) {
 
 void estimate_traffic(Evidence& evidence) {
   if (is_transfer(evidence.shape.kind)) evidence.study = study_of_transfer(evidence.shape, evidence.device);
-  if (evidence.patched && evidence.patched->has_all_footprints)
+  if (evidence.patched && evidence.patched->has_all_footprints) {
     evidence.study = study_of(*evidence.patched, evidence.device);
+    if (evidence.shape.graph == 0) evidence.doubt = evidence.patched->doubt;
+  }
   if (!evidence.study) evidence.shape.unstudied_reason = why_not_estimated(evidence);
 }
 

@@ -119,7 +119,7 @@ std::optional<ArgumentTraffic> argument_traffic(const Study& study) {
   ArgumentTraffic traffic{.cold_read = *cold_read,
                           .read_by_sms = sm_read_misses(study).value.value_or(*cold_read),
                           .stored = study.counts.at_least({l2_writes, l2_reductions, l2_atomics}).value_or(0),
-                          .uses_tma = study.counts.at_least({tma_loads, tma_stores}) > 0,
+                          .uses_tma = study.uses_tensor_maps || study.counts.at_least({tma_loads, tma_stores}) > 0,
                           .uses_atomics = study.counts.at_least({l2_reductions, l2_atomics}) > 0,
                           .loaded = study.counts.at_least({loaded, loaded_async}),
                           .changed = study.changed_bytes};

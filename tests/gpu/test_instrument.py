@@ -55,7 +55,7 @@ def test_it_works_where_the_counters_are_denied(run):
     profiled = assert_same_result(run, vec_add(16 * MIB, 200).under("instrument", label="denied-lines", env=denied))
     entry = profiled.kernel("vec_add")
     assert profiled.notices() == []
-    assert (entry["launches"], entry["footprint"]["launches"]) == (200, 3)
+    assert entry["launches"] == 200 and 3 <= entry["footprint"]["launches"] <= 15
     assert (entry["footprint"]["read"], entry["footprint"]["write"]) == (128 * MIB, 64 * MIB)
     # Unpatched, it runs at the speed of DRAM again.
     assert entry["throughput"]["peak_fraction"] > 0.5

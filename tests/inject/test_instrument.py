@@ -103,11 +103,12 @@ def test_without_a_line_table_bytes_are_by_instruction(machine):
     assert add["findings"] == []
 
 
-def test_a_long_run_has_three_patched_launches_and_the_others_times(machine):
-    profile = instrument(machine, "bump 100", prints="data: 100", quirks="no-permission")
+def test_a_long_run_has_few_patched_launches_and_the_others_times(machine):
+    profile = instrument(machine, "bump 1000", prints="data: 1000", quirks="no-permission")
     bump = profile.kernel("bump")
-    assert (bump["launches"], bump["footprint"]["launches"]) == (100, 3)
-    assert (bump["total_read"], bump["total_write"]) == (100 * ARRAY, 100 * ARRAY)
+    # Six up to the 64th, and 1.25 to the 13th is over 1000 / 64. Uneven times move the points a little.
+    assert bump["launches"] == 1000 and 3 < bump["footprint"]["launches"] < 25
+    assert (bump["total_read"], bump["total_write"]) == (1000 * ARRAY, 1000 * ARRAY)
     assert {bump["basis"]["total_read"], bump["cold"]["basis"]["dram_read"]} == {"estimated"}
     assert bump["footprint"]["basis"]["read"] == "measured"
     assert "dram_read" not in bump["live"]
@@ -115,6 +116,45 @@ def test_a_long_run_has_three_patched_launches_and_the_others_times(machine):
     assert bump["min_ns"] >= 0.99 * duration_ns(2 * ARRAY)
     (copy,) = profile.transfers("copy-to-host")
     assert (copy["total_read"], copy["total_write"]) == (ARRAY, 0)
+
+
+def assert_total(profile, expected):
+    entry = profile.kernel("bump_described")
+    for figure in ("total_read", "total_write"):
+        assert entry[figure] == pytest.approx(expected, rel=0.03)
+        assert abs(entry[figure] - expected) <= entry["noise"][figure]
+
+
+def test_the_total_of_a_kernel_that_grows_is_its_sum(machine):
+    profile = instrument(machine, "growing 150 8192", prints="data: 150")
+    assert_total(profile, sum(ARRAY + 4 * 8192 * launch for launch in range(150)))
+
+
+@pytest.mark.parametrize("before, after", [(ARRAY, 16 * ARRAY), (16 * ARRAY, ARRAY)])
+def test_the_total_of_a_kernel_whose_data_changes_late_is_its_sum(machine, before, after):
+    profile = instrument(machine, f"resized 200 {before // 4} 80 {after // 4}", prints="data: 200")
+    assert_total(profile, 80 * before + 120 * after)
+
+
+def test_a_change_after_the_last_patch_is_in_the_noise_and_is_told(machine):
+    profile = instrument(machine, f"resized 12 {ARRAY // 4} 7 {4 * ARRAY}", prints="data: 12")
+    entry = profile.kernel("bump_described")
+    assert "That may be off by" in " ".join(profile.report["verdict"])
+    assert entry["total_read"] + entry["noise"]["total_read"] >= (7 + 5 * 16) * ARRAY
+    assert any("launches lasted far longer" in note for note in entry["footprint"]["notes"])
+
+
+def test_a_step_that_is_a_graph_has_the_bytes_of_its_nodes(machine):
+    report = instrument(machine, "graph_after_warm_up 40", prints="other: 7").report
+    assert (report["steps"]["dram_read"], report["steps"]["dram_write"]) == pytest.approx((ARRAY, 2 * ARRAY))
+    assert sum(site["total_ns"] for site in report["sites"]) >= 0.99 * 40 * duration_ns(3 * ARRAY)
+
+
+@pytest.mark.parametrize("patched", [0, 1])
+def test_a_step_has_no_bytes_if_a_node_of_its_graph_has_none(machine, patched):
+    profile = instrument(machine, f"graph_after_warm_up 40 {patched}", prints="other: 7")
+    assert "never counted" in profile.report["steps"]["missing"]["dram_read"]
+    assert "A step moves" not in report(profile.folder, form="text")
 
 
 def test_distant_addresses_do_not_alias(machine):

@@ -141,7 +141,7 @@ CUresult cuEventElapsedTime_v2(float* milliseconds, CUevent start, CUevent end) 
       require(existing(event).recorded.work != nullptr, CUDA_ERROR_INVALID_HANDLE);
       query(event->recorded, "cuEventElapsedTime");
     }
-    *milliseconds = static_cast<float>(end->recorded.work->end_ns - start->recorded.work->end_ns) / 1e6F;
+    *milliseconds = static_cast<float>(end->recorded.work->event_ns - start->recorded.work->event_ns) / 1e6F;
   });
 }
 

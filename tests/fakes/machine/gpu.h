@@ -38,6 +38,7 @@ struct Gpu {
   Tallies tallies;
   uint64_t used_bytes = 0;
   int64_t busy_until_ns = 0;
+  int64_t prompt_until_ns = 0;              // the same, had the host acted out all work at once
   std::optional<std::deque<Burst>> bursts;  // kept while the GPU is sampled
 };
 

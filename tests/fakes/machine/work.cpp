@@ -84,10 +84,14 @@ void execute(Work& work) {
   // A marker is reached as soon as the work before it ends, however long the host took to act that out.
   const bool is_marker = std::holds_alternative<Marker>(work.operation);
   work.end_ns = is_marker ? std::max(work.enqueued_ns, gpu.busy_until_ns) : resumed_ns;
+  gpu.prompt_until_ns = std::max(gpu.prompt_until_ns, work.enqueued_ns);
+  // Events must agree with the records, if there are any.
+  work.event_ns = trace().kinds.kernels ? work.end_ns : gpu.prompt_until_ns;
   if (is_marker) return;
 
   const Tallies traffic = gpu.tallies - before;
   gpu.busy_until_ns = work.end_ns += duration_ns(gpu, traffic);
+  gpu.prompt_until_ns += work.end_ns - work.start_ns;
   gpu.tallies[Tally::busy_ns] += work.end_ns - work.start_ns;
   if (std::holds_alternative<KernelLaunch>(work.operation) && !work.caller.is_tool)
     ++gpu.tallies[Tally::kernels_of_program];

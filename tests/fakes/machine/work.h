@@ -20,6 +20,7 @@ struct Work {
   int64_t enqueued_ns = now_ns();
   int64_t start_ns = 0;
   int64_t end_ns = 0;
+  int64_t event_ns = 0;  // what an event says of a marker
   std::shared_ptr<std::atomic<bool>> host_call_has_returned;
 
   bool is_done() const { return end_ns != 0; }

@@ -41,10 +41,11 @@ COMPARE_BY_FIELDS(AllocationSpan, a, b, c, d, e, f, g, h, i)
 COMPARE_BY_FIELDS(ModuleName, a, b, c)
 COMPARE_BY_FIELDS(Access, a, b, c, d, e, f, g)
 COMPARE_BY_FIELDS(PatchedLaunch, a, b, c, d, e, f, g, h, i, j)
+COMPARE_BY_FIELDS(PatchedCall, a, b, c)
 COMPARE_BY_FIELDS(Footprint, a, b, c, d, e, f)
 COMPARE_BY_FIELDS(Instruction, a, b, c, d, e, f, g, h, i, j, k)
 COMPARE_BY_FIELDS(LineTable, a, b)
-COMPARE_BY_FIELDS(Profile, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t)
+COMPARE_BY_FIELDS(Profile, a, b, c, d, e, f, g, h, i, j, k, l, m, n, o, p, q, r, s, t, u)
 
 namespace {
 
@@ -77,6 +78,7 @@ TEST_F(ProfileFile, WhatAnOlderFormatLacksHasItsDefault) {
   expected.module_names.clear();
   expected.accesses.clear();
   expected.patched_launches.clear();
+  expected.patched_calls.clear();
   expected.footprints.clear();
   expected.instructions.clear();
   expected.line_tables.clear();

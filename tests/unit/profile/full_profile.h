@@ -107,6 +107,7 @@ inline Profile full_profile() {
       .module_names = {{0x7f00'0000'1000, "h.0.mlp", 0x7f00'0000'2000}},
       .accesses = {{73, 1, 2, 8, 1, 64, true}},
       .patched_launches = {{2, 3, 74, 75, 76, 77, false, false, true, true}},
+      .patched_calls = {{82, 2, 83}},
       .footprints = {{2, 1, FootprintSource::tensor_map, true, 78, 79}},
       .instructions = {{2, 1, 0x1c'0000'0060, true, true, 4, 80, 81, AccessPattern::strided, -32, 1}},
       .line_tables = {{1, {std::byte{0xff}, std::byte{0}, std::byte{10}}}}};

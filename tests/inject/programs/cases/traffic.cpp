@@ -53,9 +53,21 @@ CASE(seeds) {
   print_words("data", data);
 }
 
-// Each launch covers 4 KiB more than the last.
+// Like launches cover so many words (the second number) until some launch (the third), and then so many (the fourth).
+CASE(resized) {
+  const Gpu gpu;
+  const Words data(0, std::max(argument(1, 0), argument(3, 0)));
+  const Description description(data, argument(1, 0));
+  for (uint64_t i = 0; i < launches(); ++i) {
+    if (i == argument(2, 0)) description.change(data, argument(3, 0));
+    launch(gpu.module.kernel("bump_described"), nullptr, description);
+  }
+  print_words("data", data, 1);
+}
+
+// Each launch covers more words than the last: 1,024, or the second number.
 CASE(growing) {
-  constexpr uint64_t growth = 1024;
+  const uint64_t growth = argument(1, 1024);
   const Gpu gpu;
   const Words data(0, usual_words + launches() * growth);
   const Description description(data);

@@ -1,0 +1,1 @@
+dramlens_unit_tests(lines_tests dramlens_report dramlens_record)
