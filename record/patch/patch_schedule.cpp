@@ -22,20 +22,27 @@ bool PatchSchedule::ShapeState::is_among_first_due() const {
   return next != first_due.end() && launches >= *next && patch_seconds <= slow_patch_seconds;
 }
 
+bool PatchSchedule::ShapeState::has_changed() const {
+  return usual_ns_before != 0 && std::max(usual_ns, usual_ns_before) > 1.25 * std::min(usual_ns, usual_ns_before);
+}
+
 bool PatchSchedule::is_due(Id shape) {
   ShapeState& state = m_shapes[shape];
   ++state.launches;
   m_all_ns += state.usual_ns;
   if (state.is_left_alone) return false;
   if (state.is_among_first_due()) return true;
+  // Or slow patches would spend it all before anything happens.
+  const double allowed_seconds = seconds_for_later_patches(m_all_ns) / (state.has_changed() ? 1 : 2);
   return state.launches >= state.last_patched + least_gap_between_patches &&
          state.total_ns() - state.own_ns_before > state.all_ns_before / 4 &&
-         m_later_seconds + state.patch_seconds <= seconds_for_later_patches(m_all_ns);
+         m_later_seconds + state.patch_seconds <= allowed_seconds;
 }
 
 uint64_t PatchSchedule::note_patched(Id shape) {
   ShapeState& state = m_shapes[shape];
   state.was_later_patch = !state.is_among_first_due();
+  state.usual_ns_before = state.usual_ns;
   state.own_ns_before = state.total_ns();
   state.all_ns_before = m_all_ns;
   return state.last_patched = state.launches;

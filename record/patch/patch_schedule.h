@@ -39,7 +39,8 @@ class PatchSchedule {
     double timed_ns = 0;
     double latest_ns = 0;
     double usual_ns = 0;
-    // Both as they were at the last patch.
+    // As they were at the last patch.
+    double usual_ns_before = 0;
     double own_ns_before = 0;
     double all_ns_before = 0;
 
@@ -48,6 +49,7 @@ class PatchSchedule {
       return timed_ns + (static_cast<double>(launches) - static_cast<double>(timed)) * usual_ns;
     }
     bool is_among_first_due() const;
+    bool has_changed() const;
   };
 
   std::unordered_map<Id, ShapeState> m_shapes;

@@ -126,18 +126,19 @@ def assert_total(profile, expected):
 
 
 def test_the_total_of_a_kernel_that_grows_is_its_sum(machine):
-    profile = instrument(machine, "growing 150 8192", prints="data: 150")
-    assert_total(profile, sum(ARRAY + 4 * 8192 * launch for launch in range(150)))
+    profile = instrument(machine, "growing 150", prints="data: 150", quirks="slow-memory")
+    assert_total(profile, sum(ARRAY + 4096 * launch for launch in range(150)))
 
 
-@pytest.mark.parametrize("before, after", [(ARRAY, 16 * ARRAY), (16 * ARRAY, ARRAY)])
+@pytest.mark.parametrize("before, after", [(ARRAY // 16, ARRAY), (ARRAY, ARRAY // 16)])
 def test_the_total_of_a_kernel_whose_data_changes_late_is_its_sum(machine, before, after):
-    profile = instrument(machine, f"resized 200 {before // 4} 80 {after // 4}", prints="data: 200")
+    case = f"resized 200 {before // 4} 80 {after // 4}"
+    profile = instrument(machine, case, prints="data: 200", quirks="slow-memory")
     assert_total(profile, 80 * before + 120 * after)
 
 
 def test_a_change_after_the_last_patch_is_in_the_noise_and_is_told(machine):
-    profile = instrument(machine, f"resized 12 {ARRAY // 4} 7 {4 * ARRAY}", prints="data: 12")
+    profile = instrument(machine, f"resized 12 {ARRAY // 4} 7 {4 * ARRAY}", prints="data: 12", quirks="slow-memory")
     entry = profile.kernel("bump_described")
     assert "That may be off by" in " ".join(profile.report["verdict"])
     assert entry["total_read"] + entry["noise"]["total_read"] >= (7 + 5 * 16) * ARRAY

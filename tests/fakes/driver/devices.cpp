@@ -16,7 +16,7 @@ int attribute_of(const Gpu& gpu, CUdevice_attribute attribute) {
     case CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: return 9;
     case CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT: return gpu.model.sm_count;
     case CU_DEVICE_ATTRIBUTE_CLOCK_RATE:
-    case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE: return memory_clock_khz;
+    case CU_DEVICE_ATTRIBUTE_MEMORY_CLOCK_RATE: return memory_clock_khz();
     case CU_DEVICE_ATTRIBUTE_GLOBAL_MEMORY_BUS_WIDTH: return gpu.model.bus_bits;
     case CU_DEVICE_ATTRIBUTE_L2_CACHE_SIZE: return gpu.model.l2_bytes;
     case CU_DEVICE_ATTRIBUTE_MAX_PERSISTING_L2_CACHE_SIZE: return gpu.model.l2_bytes / 2;

@@ -19,6 +19,10 @@ std::deque<Gpu> make_gpus() {
 
 }  // namespace
 
+int memory_clock_khz() {
+  return 1'000'000 / (has(Quirk::slow_memory) ? 64 : 1);
+}
+
 std::deque<Gpu>& gpus() {
   static auto& all = *new std::deque<Gpu>(make_gpus());
   return all;

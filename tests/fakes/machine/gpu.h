@@ -11,7 +11,7 @@
 
 namespace fake {
 
-constexpr int memory_clock_khz = 1'000'000;
+int memory_clock_khz();
 
 struct GpuModel {
   const char* name;
@@ -21,7 +21,7 @@ struct GpuModel {
   uint64_t memory_bytes;
 
   // Two transfers in each cycle.
-  uint64_t peak_bytes_a_ns() const { return uint64_t{2} * bus_bits / 8 * memory_clock_khz / 1'000'000; }
+  uint64_t peak_bytes_a_ns() const { return uint64_t{2} * bus_bits / 8 * memory_clock_khz() / 1'000'000; }
 };
 
 // The traffic of one piece of work, spread evenly over its time.

@@ -31,6 +31,7 @@ constexpr Spelling spellings[] = {
     {"older-cupti", Quirk::older_cupti},
     {"stub-driver", Quirk::stub_driver},
     {"unpatchable", Quirk::unpatchable},
+    {"slow-memory", Quirk::slow_memory},
 };
 
 std::string variable(const char* name) {

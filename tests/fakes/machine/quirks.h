@@ -21,6 +21,7 @@ enum class Quirk {
   older_cupti,
   stub_driver,
   unpatchable,
+  slow_memory,
 };
 
 bool has(Quirk quirk);

@@ -65,9 +65,9 @@ CASE(resized) {
   print_words("data", data, 1);
 }
 
-// Each launch covers more words than the last: 1,024, or the second number.
+// Each launch covers 4 KiB more than the last.
 CASE(growing) {
-  const uint64_t growth = argument(1, 1024);
+  constexpr uint64_t growth = 1024;
   const Gpu gpu;
   const Words data(0, usual_words + launches() * growth);
   const Description description(data);

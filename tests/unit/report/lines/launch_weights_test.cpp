@@ -77,8 +77,14 @@ TEST(PatchSchedule, PatchesGrowWithTheLogarithmOfARun) {
 
 TEST(PatchSchedule, SlowPatchesStopWithinSeconds) {
   const Outcome outcome = run(3000, [](uint64_t) { return streaming(1e8); }, {.patch_seconds = 1});
-  // The first two, and three seconds of later ones.
-  EXPECT_EQ(outcome.patched.size(), 2 + 3);
+  // The first two, and as many later ones as fit in half of three seconds.
+  EXPECT_EQ(outcome.patched.size(), 2 + 1);
+}
+
+TEST(PatchSchedule, SlowPatchesLeaveTimeForALateChange) {
+  const Outcome outcome = run(3000, [](uint64_t n) { return streaming(n <= 2000 ? 1e9 : 1e8); }, {.patch_seconds = 1});
+  EXPECT_GT(outcome.patched.back(), 2000);
+  expect_true_total(outcome);
 }
 
 TEST(PatchSchedule, AShapeWithLittleOfTheTimeIsSeldomPatched) {
