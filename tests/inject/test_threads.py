@@ -30,10 +30,16 @@ def test_threads_allocate_and_free_beside_each_others_studies(machine, method):
 
 
 def test_two_threads_start_cuda_at_once_on_two_gpus(machine):
-    profile = machine.profile(f"threads_on_two_gpus {LAUNCHES}", prints=[f"data: {LAUNCHES}"] * 2)
+    profile = machine.profile(f"threads_on_two_gpus {LAUNCHES} 1", prints=[f"data: {LAUNCHES}"] * 2)
     assert profile.launches("bump") == 2 * LAUNCHES
     for entry in profile.kernels("bump"):
         assert (entry["study"]["method"], cold_traffic(entry)) == ("replay", TRAFFIC["bump"])
+
+
+# Nothing can be counted while the other thread makes or releases its context.
+def test_a_thread_launches_while_another_starts_or_ends(machine):
+    profile = machine.profile(f"threads_on_two_gpus {LAUNCHES}", prints=[f"data: {LAUNCHES}"] * 2, may_notice=BUSY)
+    assert profile.launches("bump") == 2 * LAUNCHES
 
 
 # The fakes use little stack, so this bounds only dramlens's own frames.

@@ -1,6 +1,7 @@
 // Programs that use the GPU from several threads.
 #include <pthread.h>
 
+#include <barrier>
 #include <deque>
 #include <functional>
 #include <thread>
@@ -64,10 +65,14 @@ CASE(threads_that_allocate) {
   });
 }
 
+// With a second number of 1, neither launches while the other makes or releases its context.
 CASE(threads_on_two_gpus) {
-  const auto work = [](int ordinal) {
+  std::barrier together(2);
+  const auto work = [&together, waits = argument(1, 0) == 1](int ordinal) {
     const Gpu gpu(ordinal);
+    if (waits) together.arrive_and_wait();
     gpu.bump_and_print(Words());
+    if (waits) together.arrive_and_wait();
   };
   const std::jthread first(work, 0);
   const std::jthread second(work, 1);
