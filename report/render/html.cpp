@@ -47,7 +47,7 @@ Json across_ranks(const std::vector<RankShare>& ranks) {
 
 // What the tables and charts of the whole run need of an entry, so that opening the page unpacks no details.
 Json row_json(const KernelReport& kernel, const Json& detail, bool is_job) {
-  Json row;
+  Json row = object_with_room(24);
   for (const char* field :
        {"name", "short_name", "kind", "variant", "graph", "gpu_model", "launches", "total_ns", "time_basis", "nvtx"}) {
     row[field] = detail.at(field);

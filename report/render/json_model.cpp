@@ -28,7 +28,7 @@ Json spread_json(const Spread& spread) {
 }
 
 Json traffic_json(const Traffic& traffic) {
-  Json json;
+  Json json = object_with_room(12);
   put_figure(json, "dram_read", traffic.dram_read);
   put_figure(json, "dram_write", traffic.dram_write);
   put_figure(json, "dram_total", traffic.dram_total());
@@ -226,6 +226,12 @@ Json json_number(double value) {
   return value;
 }
 
+Json object_with_room(size_t fields) {
+  Json json = Json::object();
+  json.get_ref<Json::object_t&>().reserve(fields);
+  return json;
+}
+
 void put_figure(Json& object, const char* field, const Figure& figure) {
   const bool known = figure.value && std::isfinite(*figure.value);
   if (known) object[field] = json_number(*figure.value);
@@ -255,7 +261,7 @@ Json finding_json(const Finding& finding) {
 }
 
 Json kernel_json(const KernelReport& kernel, const std::string& short_name) {
-  Json json;
+  Json json = object_with_room(64);
   json["name"] = kernel.name;
   json["short_name"] = short_name;
   json["kind"] = to_string(kernel.kind);
@@ -304,7 +310,7 @@ Json kernel_json(const KernelReport& kernel, const std::string& short_name) {
 }
 
 Json run_json(const Report& report) {
-  Json json;
+  Json json = object_with_room(64);
   json["format"] = report_format;
   json["tool_version"] = DRAMLENS_VERSION;
   json["complete"] = report.complete;

@@ -16,6 +16,9 @@ constexpr int report_format = 1;
 // A whole number is written without a fraction.
 Json json_number(double value);
 
+// An ordered object that outgrows its room copies all that it holds.
+Json object_with_room(size_t fields);
+
 template <typename Item, typename Convert>
 Json array_of(const std::vector<Item>& items, Convert convert) {
   Json array = Json::array();

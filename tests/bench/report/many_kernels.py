@@ -18,6 +18,7 @@ from timed_report import BUILD, SOURCE, TENFOLD_WITH_NOISE, Cost, launches_of_ea
 SHAPES = 5000
 LAUNCHES_A_SHAPE = 2000
 SINGLE_LAUNCHES_A_SHAPE = 20  # at full size, the 100,000 that a profile keeps
+ROUNDS = 9
 TIMER = SOURCE / "tests/browser/time_page.js"
 
 
@@ -48,17 +49,23 @@ def times_of(page: Path) -> list[float]:
     return [float(time) for time in subprocess.check_output(["node", TIMER, page], text=True).split()]
 
 
-def measure(shapes: int) -> tuple[Cost, float]:
+def measure(sizes: list[int]) -> list[tuple[Cost, float]]:
+    """Each size's median run, and the seconds until its page is usable. They take turns, as a machine's speed drifts."""
+    results = []
     with tempfile.TemporaryDirectory() as scratch:
-        profile, page = Path(scratch) / "synthetic.dramlens", Path(scratch) / "report.html"
-        record(profile, shapes)
-        cost = write_page(profile, page)
-        if launches_of_each_entry(profile) != [LAUNCHES_A_SHAPE] * shapes:
-            sys.exit("the report does not hold every shape and launch")
-        opening, search, view = times_of(page)
-        print(f"{shapes:5} shapes in {profile.stat().st_size / 1e6:.0f} MB: {cost}")
-        print(f"      usable after {opening:.2f} s; a search takes {search:.2f} s, a kernel's view {view:.2f} s")
-    return cost, opening
+        profiles = [Path(scratch) / f"{shapes}.dramlens" for shapes in sizes]
+        for profile, shapes in zip(profiles, sizes):
+            record(profile, shapes)
+        rounds = [[write_page(profile, profile.with_suffix(".html")) for profile in profiles] for _ in range(ROUNDS)]
+        for profile, shapes, runs in zip(profiles, sizes, zip(*rounds)):
+            if launches_of_each_entry(profile) != [LAUNCHES_A_SHAPE] * shapes:
+                sys.exit("the report does not hold every shape and launch")
+            cost = sorted(runs, key=lambda run: run.processor_seconds)[ROUNDS // 2]
+            opening, search, view = times_of(profile.with_suffix(".html"))
+            print(f"{shapes:5} shapes in {profile.stat().st_size / 1e6:.0f} MB: {cost}")
+            print(f"      usable after {opening:.2f} s; a search takes {search:.2f} s, a kernel's view {view:.2f} s")
+            results.append((cost, opening))
+    return results
 
 
 def measure_program(shapes: int) -> tuple[int, float]:
@@ -75,8 +82,7 @@ def measure_program(shapes: int) -> tuple[int, float]:
 
 def main() -> int:
     (model_bytes, model_opening), (_, tenfold_opening) = measure_program(300), measure_program(3000)
-    tenth, _ = measure(SHAPES // 10)
-    full, opening = measure(SHAPES)
+    (tenth, _), (full, opening) = measure([SHAPES // 10, SHAPES])
     holds = {
         "a model's page": model_bytes < 5e6 and model_opening < 1,
         "ten times a model": tenfold_opening < 3,
