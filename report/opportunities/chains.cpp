@@ -11,11 +11,19 @@ constexpr size_t longest_gap = 64;
 
 bool can_lead(const FlowLaunch& launch) {
   const bool is_on_device = launch.kind == WorkKind::kernel || launch.kind == WorkKind::copy_on_device;
+  // Other calls on lists, such as clipping, have sums that their tensors' sizes do not show.
+  if (launch.has_lists && !launch.is_in_optimizer) return false;
   return is_on_device && launch.is_known && !launch.is_matrix_work && !launch.uses_tma;
 }
 
+// An optimizer's step is one place, however many counters it fetches meanwhile.
+bool are_near(const FlowLaunch& earlier, const FlowLaunch& later, size_t gap) {
+  if (earlier.is_backward != later.is_backward || earlier.is_in_optimizer != later.is_in_optimizer) return false;
+  return gap <= longest_gap || later.is_in_optimizer;
+}
+
 bool is_large(const FlowLaunch& launch, double bytes) {
-  return bytes >= launch.touched().both() / 32;
+  return launch.has_lists ? bytes > 0 : bytes >= launch.touched().both() / 32;
 }
 
 // It reads each of its large inputs about once, and all of it. A broadcast adds loads, and a stencil adds more.
@@ -55,7 +63,7 @@ class ChainFinder {
 
   // A sum over all elements is known only once every one of them has been seen.
   bool is_a_total(UseRef written) const {
-    return m_flow[written].size <= most_bytes_of_a_total &&
+    return m_flow[written].size <= most_bytes_of_a_total && !m_flow.launches[written.launch].has_lists &&
            m_flow.launches[written.launch].touched().read > 16 * most_bytes_of_a_total;
   }
 
@@ -75,7 +83,7 @@ class ChainFinder {
     }
     for (const size_t chain : awaited) m_is_open[chain] = false;
     for (const size_t chain : sharing) {
-      const bool is_near = index - chain <= longest_gap && m_flow.launches[chain].is_backward == launch.is_backward;
+      const bool is_near = are_near(m_flow.launches[chain], launch, index - chain);
       if (m_is_open[chain] && is_near && streams(launch)) m_parents[chain] = index;
     }
     for (const size_t chain : followed) m_is_open[chain] = false;

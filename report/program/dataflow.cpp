@@ -8,8 +8,25 @@ namespace {
 // Less than this share of a launch's bytes is the counters' noise.
 constexpr double stray_share = 0.002;
 
+Use use_of(const Profile& profile, const RecordedLaunch& recorded, size_t access) {
+  const AllocationSpan& span = profile.allocations[recorded.accesses[access].allocation - 1];
+  return {span.id, recorded.tensors[access], static_cast<double>(span.bytes), span.is_pooled};
+}
+
+FlowLaunch call_on_lists(const Profile& profile, const RecordedLaunch& recorded) {
+  const bool is_known = !recorded.accesses.empty();
+  FlowLaunch launch{.is_known = is_known, .may_read_anything = !is_known, .has_lists = true};
+  for (size_t i = 0; i < recorded.accesses.size(); ++i) {
+    Use& use = launch.uses.emplace_back(use_of(profile, recorded, i));
+    use.touched = recorded.division.touched[i];
+    use.dram = recorded.division.shares[i];
+  }
+  return launch;
+}
+
 FlowLaunch flow_launch(const Profile& profile, const Shape& shape, const RecordedLaunch* recorded,
                        const ShapeTraffic& traffic) {
+  if (recorded != nullptr && recorded->has_lists) return call_on_lists(profile, *recorded);
   FlowLaunch launch{.kind = shape.kind};
   const std::optional<ArgumentTraffic>& studied = traffic.arguments;
   double extents = 0;
@@ -17,8 +34,7 @@ FlowLaunch flow_launch(const Profile& profile, const Shape& shape, const Recorde
     const Access& access = recorded->accesses[i];
     const AllocationSpan& span = profile.allocations[access.allocation - 1];
     auto use = std::ranges::find(launch.uses, access.allocation, &Use::allocation);
-    if (use == launch.uses.end())
-      use = launch.uses.insert(use, {span.id, recorded->tensors[i], static_cast<double>(span.bytes), span.is_pooled});
+    if (use == launch.uses.end()) use = launch.uses.insert(use, use_of(profile, *recorded, i));
     const Moved& share = recorded->division.shares[i];
     const auto copied = static_cast<double>(shape.copy_bytes);
     use->dram += share;
@@ -113,6 +129,12 @@ class Joiner {
   std::set<size_t> m_unread;
 };
 
+void add_one_of(const Site& site, FlowLaunch& launch) {
+  const auto launches = static_cast<double>(site.launches);
+  launch.nanoseconds += static_cast<double>(site.total_ns) / launches;
+  launch.dram += {site.bytes.read / launches, site.bytes.written / launches};
+}
+
 }  // namespace
 
 Moved FlowLaunch::touched() const {
@@ -136,8 +158,8 @@ std::optional<Dataflow> dataflow_of(const Profile& profile, const ProcessSteps& 
   std::map<std::pair<uint64_t, Id>, const RecordedLaunch*> by_call;
   std::set<Id> has_pointers;
   for (const RecordedLaunch& launch : recorded) {
-    by_call[{launch.accesses[0].sequence, launch.accesses[0].shape}] = &launch;
-    has_pointers.insert(launch.accesses[0].shape);
+    by_call[{launch.call.sequence, launch.call.shape}] = &launch;
+    has_pointers.insert(launch.call.shape);
   }
   const auto is_missing = [&](const Launch& launch) {
     return has_pointers.contains(launch.shape) && !by_call.contains({launch.sequence, launch.shape});
@@ -151,14 +173,20 @@ std::optional<Dataflow> dataflow_of(const Profile& profile, const ProcessSteps& 
     const std::span both = std::span(steps.launches).subspan(first, steps.steady[next].end - first);
     if (end != steps.steady[next].first || std::ranges::any_of(both, is_gap)) continue;
     std::vector<FlowLaunch> launches;
+    size_t step_length = 0;
     for (const Launch& launch : both) {
       const auto found = by_call.find({launch.sequence, launch.shape});
-      launches.push_back(flow_launch(profile, profile.shapes[launch.shape - 1],
-                                     found != by_call.end() ? found->second : nullptr, shapes[launch.shape]));
+      const RecordedLaunch* pointers = found != by_call.end() ? found->second : nullptr;
+      if (pointers != nullptr && pointers->continues_lists && !launches.empty()) {
+        launches.back().further_sites.push_back(site_of(launch).value_or(0));
+        continue;
+      }
+      if (&launch < &both[end - first]) ++step_length;
+      launches.push_back(flow_launch(profile, profile.shapes[launch.shape - 1], pointers, shapes[launch.shape]));
       launches.back().site = site_of(launch).value_or(0);
       launches.back().may_read_anything |= is_missing(launch);
     }
-    return join_uses(std::move(launches), end - first);
+    return join_uses(std::move(launches), step_length);
   }
   return std::nullopt;
 }
@@ -167,13 +195,13 @@ void price(Dataflow& flow, const ProgramReport& program, const Report& report) {
   for (FlowLaunch& launch : flow.launches) {
     const Site& site = program.sites[launch.site];
     const KernelReport& entry = entry_at(report, *site.entries.begin());
-    const auto launches = static_cast<double>(site.launches);
     const std::optional<uint32_t>& operation = program.places[site.place].operation;
     launch.kernel = entry.name;
     launch.is_backward = program.places[site.place].phase == Phase::backward;
+    launch.is_in_optimizer = program.places[site.place].phase == Phase::optimizer;
     launch.operation = operation ? program.frames[*operation].name : "";
-    launch.nanoseconds = static_cast<double>(site.total_ns) / launches;
-    launch.dram = {site.bytes.read / launches, site.bytes.written / launches};
+    add_one_of(site, launch);
+    for (const size_t further : launch.further_sites) add_one_of(program.sites[further], launch);
     launch.is_matrix_work = entry.throughput.tensor_flops.value > 0 || entry.bottleneck.id == "arithmetic";
     launch.is_bound_by_dram = follows_its_bytes(entry, launch.dram.both(), launch.nanoseconds, report);
     for (Use& use : launch.uses) use.dram = {use.dram.read * launch.dram.read, use.dram.written * launch.dram.written};

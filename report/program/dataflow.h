@@ -30,6 +30,9 @@ struct FlowLaunch {
   bool uses_tma = false;
   std::optional<double> loaded;
   std::optional<double> changed;
+  // A call on lists of tensors counts as one launch. These are the sites of its launches after the first.
+  bool has_lists = false;
+  std::vector<size_t> further_sites;
   // From the report.
   std::string kernel;
   std::string operation;
@@ -38,6 +41,7 @@ struct FlowLaunch {
   bool is_bound_by_dram = false;
   bool is_matrix_work = false;
   bool is_backward = false;
+  bool is_in_optimizer = false;
 
   Moved touched() const;
 };

@@ -7,8 +7,6 @@
 namespace dramlens::report {
 namespace {
 
-constexpr double negligible_part = 0.02;
-
 class Division {
  public:
   explicit Division(std::span<const Operand> operands) : m_operands(operands), m_bytes(operands.size()) {}
@@ -124,6 +122,7 @@ std::optional<ArgumentTraffic> argument_traffic(const Study& study) {
                           .loaded = study.counts.at_least({loaded, loaded_async}),
                           .changed = study.changed_bytes};
   for (const BufferEvidence& buffer : study.buffers) {
+    traffic.extents[buffer.first_tile.argument_offset] = buffer.extent;
     traffic.requested[buffer.first_tile.argument_offset] = buffer.l2_read.value_or(0);
     traffic.by_offset[buffer.first_tile.argument_offset] = {
         std::max(buffer.dram_read.value_or(0), buffer.read_by_prewarming.value_or(0)),

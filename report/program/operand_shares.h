@@ -8,6 +8,8 @@
 
 namespace dramlens::report {
 
+constexpr double negligible_part = 0.02;  // of a launch's bytes
+
 // What a study found at each argument. It holds for other launches of that shape, whose pointers are others.
 struct ArgumentTraffic {
   std::map<uint32_t, Moved> by_offset;  // cold DRAM reads, and stores
@@ -19,6 +21,7 @@ struct ArgumentTraffic {
   std::map<uint32_t, double> requested;  // of L2, by offset
   std::optional<double> loaded;          // by the threads
   std::optional<double> changed;         // in sectors whose contents changed
+  std::map<uint32_t, double> extents;    // by offset
 };
 
 // Nothing if the study did not measure its buffers.
@@ -30,6 +33,7 @@ struct Operand {
   bool is_first_use = false;
   std::optional<uint64_t> launches_since_use;
   bool is_repeat = false;  // an earlier argument has the same pointer
+  Id allocation = 0;
 };
 
 struct OperandShares {

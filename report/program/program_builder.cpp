@@ -172,22 +172,20 @@ void ProgramBuilder::Process::finish() {
   follow_drift(tallies, drafts);
   const std::vector<RecordedLaunch> recorded = recorded_launches(m_profile, m_tensors, m_traffic);
   const std::map<ShapeAndScope, TensorShares> shares = tensor_shares(m_profile, recorded);
-  // No pointers are noted once the step is known, so a shape that comes later has those of the latest at its place.
-  std::map<std::pair<std::string_view, Id>, const TensorShares*> at_place;
-  for (const auto& [site, found] : shares) at_place[{m_profile.shapes[site.first - 1].name, site.second}] = &found;
   for (size_t i = 0; i < tallies.size(); ++i) {
     const Tally& tally = tallies[i];
-    Site& site = drafts[i].site;
-    const auto own = shares.find({tally.shape, tally.scope});
-    const TensorShares* found =
-        own != shares.end() ? &own->second : at_place[{m_profile.shapes[tally.shape - 1].name, tally.scope}];
-    if (found != nullptr) {
-      const auto launches = static_cast<double>(site.launches);
-      for (const auto& [tensor, share] : found->shares)
-        site.tensors[tensor] = {launches * share.read, launches * share.written};
-      site.are_tensors_estimated = found->is_estimated || own == shares.end();
+    DraftSite& draft = drafts[i];
+    // A byte each keeps the tensors of launches that showed no traffic.
+    const auto launches = static_cast<double>(draft.site.launches);
+    const Moved weight{std::max(draft.site.bytes.read, launches),
+                       std::max(draft.stored.value_or(draft.site.bytes.written), launches)};
+    draft.tensor_weight = weight;
+    if (const auto found = shares.find({tally.shape, tally.scope}); found != shares.end()) {
+      for (const auto& [tensor, share] : found->second.shares)
+        draft.site.tensors[tensor] = {weight.read * share.read, weight.written * share.written};
+      draft.site.are_tensors_estimated = found->second.is_estimated;
     }
-    m_sites[{tally.shape, tally.nvtx, tally.scope}] = m_builder.add(std::move(drafts[i]));
+    m_sites[{tally.shape, tally.nvtx, tally.scope}] = m_builder.add(std::move(draft));
   }
   const SiteOf sites = [this](const Launch& launch) { return site_of(launch); };
   const std::optional<ProcessSteps> found = steps_of(m_profile, m_places, m_builder.m_places, sites);
@@ -218,6 +216,7 @@ size_t ProgramBuilder::add(DraftSite draft) {
     known.stored = known.stored.value_or(known.site.bytes.written) + draft.stored.value_or(draft.site.bytes.written);
   known.is_counted &= draft.is_counted;
   known.site.add(draft.site);
+  known.tensor_weight += draft.tensor_weight;
   known.site.are_tensors_estimated |= draft.site.are_tensors_estimated;
   for (const auto& [tensor, shares] : draft.site.tensors) known.site.tensors[tensor] += shares;
   return entry->second;

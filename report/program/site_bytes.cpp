@@ -131,10 +131,10 @@ std::vector<Site> divide_totals(std::vector<DraftSite> drafts, const std::vector
   sites.reserve(drafts.size());
   for (DraftSite& draft : drafts) {
     Site& site = sites.emplace_back(std::move(draft.site));
-    const auto launches = static_cast<double>(site.launches);
+    const Moved& weight = draft.tensor_weight;
     if (!site.has_bytes()) site.tensors.clear();
     for (auto& [tensor, bytes] : site.tensors)
-      bytes = {bytes.read / launches * site.bytes.read, bytes.written / launches * site.bytes.written};
+      bytes = {bytes.read / weight.read * site.bytes.read, bytes.written / weight.written * site.bytes.written};
     if (totals[draft.family].has_timed_nodes) site.total_ns = 0;
   }
   return sites;

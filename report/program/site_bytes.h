@@ -7,7 +7,8 @@ namespace dramlens::report {
 
 // A site, with what its own launches showed.
 struct DraftSite {
-  Site site;  // so far, its `bytes` are weights, and its `tensors` sums of shares over its launches
+  Site site;  // so far, its `bytes` are weights, and its `tensors` are parts of `tensor_weight`
+  Moved tensor_weight;
   size_t family = 0;
   std::optional<double> stored;  // distinct bytes, over all launches
   double l2_bytes = 0;

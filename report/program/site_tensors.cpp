@@ -3,6 +3,9 @@
 #include <set>
 #include <utility>
 
+#include "profile/series.h"
+#include "report/program/tensor_lists.h"
+
 namespace dramlens::report {
 namespace {
 
@@ -21,11 +24,12 @@ Launches whole_rounds(Launches launches) {
 }
 
 TensorShares mean_of(Launches recorded, bool is_all) {
-  TensorShares mean{.launches = recorded.size()};
+  TensorShares mean;
   const Launches launches = is_all ? recorded : whole_rounds(recorded);
   const auto count = static_cast<double>(launches.size());
   for (const RecordedLaunch* launch : launches) {
-    const auto& [accesses, tensors, division] = *launch;
+    const auto& tensors = launch->tensors;
+    const OperandShares& division = launch->division;
     mean.is_estimated |= division.is_estimated;
     for (size_t i = 0; i < tensors.size(); ++i) {
       const Moved& share = division.shares[i];
@@ -34,6 +38,48 @@ TensorShares mean_of(Launches recorded, bool is_all) {
   }
   mean.is_estimated |= !is_all;
   return mean;
+}
+
+void treat_as_one_call(std::span<RecordedLaunch> run, const std::vector<ListMember>& members) {
+  RecordedLaunch whole{.division = {.is_estimated = true}, .has_lists = true};
+  Moved all;
+  for (const auto& [launch, operand, touched] : members) {
+    whole.accesses.push_back(run[launch].accesses[operand]);
+    whole.tensors.push_back(run[launch].tensors[operand]);
+    whole.division.touched.push_back(touched);
+    all += touched;
+  }
+  for (const Moved& touched : whole.division.touched)
+    whole.division.shares.push_back(
+        {touched.read / std::max(all.read, 1.0), touched.written / std::max(all.written, 1.0)});
+  for (RecordedLaunch& launch : run) {
+    whole.call = launch.call;
+    launch = whole;
+    whole.continues_lists = true;
+  }
+}
+
+// `as_lists` has an element for each of `recorded`.
+void find_lists(const Profile& profile, std::span<RecordedLaunch> recorded, std::span<const ListLaunch> as_lists) {
+  const auto follows = [&profile](const Launch& earlier, const Launch& later) {
+    return later.sequence == earlier.sequence + 1 && later.scope == earlier.scope &&
+           profile.shapes[later.shape - 1].name == profile.shapes[earlier.shape - 1].name;
+  };
+  for (size_t first = 0, end = 1; first < recorded.size(); first = end++) {
+    while (end < recorded.size() && follows(recorded[end - 1].call, recorded[end].call)) ++end;
+    if (const auto members = members_of_lists(as_lists.subspan(first, end - first)))
+      treat_as_one_call(recorded.subspan(first, end - first), *members);
+  }
+}
+
+// The recorded launches of one kernel from one scope, by their grids' sizes.
+using LaunchesByGrid = std::map<uint64_t, std::vector<const RecordedLaunch*>>;
+
+Launches nearest_in_size(const LaunchesByGrid& launches, uint64_t blocks) {
+  const auto distance = [blocks](const auto& each) {
+    return std::max(each.first, blocks) - std::min(each.first, blocks);
+  };
+  return std::ranges::min_element(launches, {}, distance)->second;
 }
 
 }  // namespace
@@ -45,6 +91,7 @@ std::vector<RecordedLaunch> recorded_launches(const Profile& profile,
   std::vector<Access> accesses = profile.accesses;
   std::ranges::stable_sort(accesses, {}, &Access::sequence);
   std::vector<RecordedLaunch> recorded;
+  std::vector<ListLaunch> as_lists;
   std::vector<std::optional<uint64_t>> last_use(profile.allocations.size() + 1);
   for (auto first = accesses.begin(); first != accesses.end();) {
     const auto last = std::find_if(first, accesses.end(), [&](const Access& each) {
@@ -55,7 +102,8 @@ std::vector<RecordedLaunch> recorded_launches(const Profile& profile,
     const auto read = shapes[shape_id].read_by_scope.find(scope);
     if (read == shapes[shape_id].read_by_scope.end()) continue;
     const Shape& shape = profile.shapes[shape_id - 1];
-    RecordedLaunch launch{{of_launch.begin(), of_launch.end()}};
+    RecordedLaunch launch{{.shape = shape_id, .sequence = sequence, .scope = scope},
+                          {of_launch.begin(), of_launch.end()}};
     std::vector<Operand> operands;
     std::set<std::pair<Id, uint64_t>> pointers;
     for (const Access& access : of_launch) {
@@ -63,26 +111,41 @@ std::vector<RecordedLaunch> recorded_launches(const Profile& profile,
       operands.push_back({access.argument_offset,
                           static_cast<double>(profile.allocations[access.allocation - 1].bytes - access.position),
                           access.is_first, used ? std::optional(sequence - *used) : std::nullopt,
-                          !pointers.emplace(access.allocation, access.position).second});
+                          !pointers.emplace(access.allocation, access.position).second, access.allocation});
       launch.tensors.push_back(tensors[access.allocation]);
     }
     for (const Access& access : of_launch) last_use[access.allocation] = sequence;
     const double l2_bytes = shape.device != 0 ? static_cast<double>(profile.devices[shape.device - 1].l2_bytes) : 0;
-    launch.division = share_among(operands, shape.kind, shapes[shape_id].arguments, read->second, l2_bytes);
+    const std::optional<ArgumentTraffic>& studied = shapes[shape_id].arguments;
+    launch.division = share_among(operands, shape.kind, studied, read->second, l2_bytes);
     recorded.push_back(std::move(launch));
+    as_lists.push_back({std::move(operands), studied ? &*studied : nullptr, read->second});
   }
+  find_lists(profile, recorded, as_lists);
   return recorded;
 }
 
 std::map<ShapeAndScope, TensorShares> tensor_shares(const Profile& profile,
                                                     const std::vector<RecordedLaunch>& recorded) {
   std::map<ShapeAndScope, std::vector<const RecordedLaunch*>> by_site;
-  for (const RecordedLaunch& launch : recorded)
-    by_site[{launch.accesses[0].shape, launch.accesses[0].scope}].push_back(&launch);
+  std::map<std::pair<std::string_view, Id>, LaunchesByGrid> by_place;
+  for (const RecordedLaunch& launch : recorded) {
+    const Shape& shape = profile.shapes[launch.call.shape - 1];
+    by_site[{launch.call.shape, launch.call.scope}].push_back(&launch);
+    by_place[{shape.name, launch.call.scope}][blocks_in(shape.grid)].push_back(&launch);
+  }
   std::map<ShapeAndScope, uint64_t> launches;
   for (const Tally& tally : profile.tallies) launches[{tally.shape, tally.scope}] += tally.launches;
   std::map<ShapeAndScope, TensorShares> shares;
-  for (const auto& [key, some] : by_site) shares[key] = mean_of(some, some.size() >= launches[key]);
+  for (const auto& [site, count] : launches) {
+    const Shape& shape = profile.shapes[site.first - 1];
+    if (const auto own = by_site.find(site); own != by_site.end()) {
+      shares[site] = mean_of(own->second, own->second.size() >= count);
+    } else if (const auto others = by_place.find({shape.name, site.second}); others != by_place.end()) {
+      // No pointers are noted once the step is known, and padding in the arguments makes new shapes at any time.
+      shares[site] = mean_of(nearest_in_size(others->second, blocks_in(shape.grid)), false);
+    }
+  }
   return shares;
 }
 

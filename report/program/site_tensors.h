@@ -9,7 +9,6 @@ using ShapeAndScope = std::pair<Id, Id>;
 
 struct TensorShares {
   std::map<uint32_t, Moved> shares;  // by tensor, as in OperandShares
-  size_t launches = 0;               // that were recorded
   bool is_estimated = false;
 };
 
@@ -19,9 +18,13 @@ struct ShapeTraffic {
 };
 
 struct RecordedLaunch {
-  std::vector<Access> accesses;  // at least one
+  Launch call;  // its shape, sequence and scope
+  std::vector<Access> accesses;
   std::vector<std::optional<uint32_t>> tensors;
   OperandShares division;
+  // The launches of one call on lists of tensors all have the accesses and division of the whole call.
+  bool has_lists = false;
+  bool continues_lists = false;
 };
 
 // In the order of their calls. `tensors` is by allocation id, and `shapes` by shape id.
@@ -29,6 +32,7 @@ std::vector<RecordedLaunch> recorded_launches(const Profile& profile,
                                               const std::vector<std::optional<uint32_t>>& tensors,
                                               const std::vector<ShapeTraffic>& shapes);
 
+// For each tally's shape and scope, if any launch of its kernel from that scope was recorded.
 std::map<ShapeAndScope, TensorShares> tensor_shares(const Profile& profile,
                                                     const std::vector<RecordedLaunch>& recorded);
 

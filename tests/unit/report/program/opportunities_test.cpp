@@ -29,7 +29,8 @@ class MadeUpStep : public testing::Test {
                                                           .is_known = true,
                                                           .kernel = kernel,
                                                           .is_bound_by_dram = true,
-                                                          .is_backward = phase == Phase::backward});
+                                                          .is_backward = phase == Phase::backward,
+                                                          .is_in_optimizer = phase == Phase::optimizer});
     const auto use_of = [&](Id id) -> Use& {
       const auto found = std::ranges::find(made.uses, id, &Use::allocation);
       return found != made.uses.end() ? *found : made.uses.emplace_back(Use{.allocation = id, .size = m_sizes[id - 1]});
@@ -128,6 +129,24 @@ TEST_F(MadeUpStep, AForwardKernelIsNotFusedWithItsBackwardKernel) {
   const Id x = tensor(100), y = tensor(100), dy = tensor(100), dx = tensor(100);
   launch("gelu", {x}, {y}, Phase::forward);
   launch("gelu_backward", {x, dy}, {dx}, Phase::backward);
+  EXPECT_THAT(savings(), IsEmpty());
+}
+
+TEST_F(MadeUpStep, AnOptimizersCallsAreOneChainHoweverFarApart) {
+  const Id weights = tensor(100), gradients = tensor(100), momenta = tensor(100), counter = tensor(4e-6);
+  launch("scale_backward", {weights}, {gradients}, Phase::backward);
+  launch("lerp", {momenta, gradients}, {momenta}, Phase::optimizer).has_lists = true;
+  for (int i = 0; i < 100; ++i) copy_to_host(counter);
+  launch("add", {weights, momenta}, {weights}, Phase::optimizer).has_lists = true;
+  // The momenta are not read again. The gradients still come from the backward pass through DRAM.
+  EXPECT_THAT(savings(), ElementsAre(Pair("fuse", 100)));
+  EXPECT_THAT(found.at(0).next_step, HasSubstr("fused=True"));
+}
+
+TEST_F(MadeUpStep, ClippingIsNoChain) {
+  const Id gradients = tensor(100), norms = tensor(1e-3);
+  launch("norm", {gradients}, {norms}).has_lists = true;
+  launch("mul", {gradients}, {gradients}).has_lists = true;
   EXPECT_THAT(savings(), IsEmpty());
 }
 

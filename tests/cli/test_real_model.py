@@ -1,0 +1,55 @@
+"""The recording of GPT-2's training with AdamW. Expected bytes follow from the model's sizes and PyTorch's source."""
+
+import json
+import subprocess
+import tarfile
+
+import pytest
+
+from test_bounds import TESTS, broken_bounds
+
+STEPS = 60
+WIDTH, LAYERS, WORDS, POSITIONS = 768, 12, 50257, 1024
+PARAMETER_BYTES = 4 * (WIDTH * (WORDS + POSITIONS + 2) + LAYERS * (12 * WIDTH**2 + 13 * WIDTH))
+# The share of the embedding, whose two gradients are added up.
+TIED = 4 * WIDTH * WORDS / PARAMETER_BYTES
+# Reads and writes in a step. Autocast reads the weights, backward writes the gradients, and the rest is AdamW's.
+PASSES = {"": (3, 2), ".grad": (2 + TIED, 1 + TIED), ".exp_avg": (2, 1), ".exp_avg_sq": (3, 2)}
+
+
+@pytest.fixture(scope="module")
+def report(dramlens_path, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("recording")
+    with tarfile.open(TESTS / "recordings" / "gpt2.tar.xz") as archive:
+        archive.extractall(folder)
+    return json.loads(subprocess.check_output([dramlens_path, "report", folder, "--format", "json"]))
+
+
+def kept_for(report, suffix):
+    parameters = {tensor["name"] + suffix for tensor in report["tensors"] if tensor["role"] == "parameter"}
+    return [tensor for tensor in report["tensors"] if tensor["name"] in parameters]
+
+
+def test_it_keeps_the_bounds(report):
+    assert broken_bounds(report) == []
+
+
+@pytest.mark.parametrize("suffix", PASSES)
+def test_weights_and_their_state_move_as_often_as_they_are_passed_over(report, suffix):
+    moved = [sum(tensor[key] for tensor in kept_for(report, suffix)) for key in ("dram_read", "dram_write")]
+    reads, writes = PASSES[suffix]
+    assert moved[0] / STEPS / PARAMETER_BYTES == pytest.approx(reads, rel=0.03)
+    assert moved[1] / STEPS / PARAMETER_BYTES == pytest.approx(writes, rel=0.1)
+
+
+@pytest.mark.parametrize("suffix", [".exp_avg", ".exp_avg_sq"])
+def test_each_tensor_of_a_list_has_its_own_bytes(report, suffix):
+    tensors = kept_for(report, suffix)
+    assert sum(tensor["bytes"] for tensor in tensors) == PARAMETER_BYTES
+    for tensor in tensors:
+        assert tensor["dram_read"] / STEPS == pytest.approx(PASSES[suffix][0] * tensor["bytes"], rel=0.05)
+
+
+def test_a_fused_optimizer_is_promised_13_of_its_20_passes(report):
+    (optimizer,) = [each for each in report["opportunities"] if "fused=True" in each["next_step"]]
+    assert optimizer["step_bytes"] == pytest.approx(13 * PARAMETER_BYTES, rel=0.03)
