@@ -65,6 +65,16 @@ void LiveSums::add(const LiveSums& other) {
   }
 }
 
+double LiveSums::floor(const Counter& counter) const {
+  const Series* series = raw.find(counter);
+  return series != nullptr ? series->mean() - net.find(counter).value_or(0) / static_cast<double>(launches) : 0;
+}
+
+void PlaceSums::add(const PlaceSums& other) {
+  *this = {counted + other.counted, counted_bytes + other.counted_bytes, launches + other.launches, bytes + other.bytes,
+           variance + other.variance};
+}
+
 std::optional<double> Evidence::sm_traffic() const {
   return requests_of(*this).sm_traffic();
 }
@@ -146,6 +156,9 @@ void Evidence::add(Evidence other) {
   live.add(other.live);
   disturbed.add(other.disturbed);
   overlapped.add(other.overlapped);
+  reads_by_place.add(other.reads_by_place);
+  writes_by_place.add(other.writes_by_place);
+  changes_within_places |= other.changes_within_places;
   first_counted.insert(first_counted.end(), other.first_counted.begin(), other.first_counted.end());
   drift += other.drift;
   doubt += other.doubt;

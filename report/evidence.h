@@ -107,6 +107,20 @@ struct LiveSums {
     const auto sum = net.find(counter);
     return sum ? std::optional(std::max(0.0, *sum) / static_cast<double>(launches)) : std::nullopt;
   }
+  // What was taken off each launch, of a counter in bytes.
+  double floor(const Counter& counter) const;
+};
+
+// DRAM's reads, or its writes, by the places that launch a kernel. Each is counted about as often as any other, however
+// often it runs.
+struct PlaceSums {
+  double counted = 0;
+  double counted_bytes = 0;
+  double launches = 0;
+  double bytes = 0;     // each place's mean, times its launches
+  double variance = 0;  // of that, if one launch's is 1
+
+  void add(const PlaceSums& other);
 };
 
 struct Evidence {
@@ -122,6 +136,7 @@ struct Evidence {
   int64_t max_ns = 0;
   bool is_time_estimated = false;     // some of the timed launches only count as having lasted as long as others
   bool is_split_by_estimate = false;  // of a shape whose launches were not all counted
+  bool changes_within_places = false;
   bool has_replayed_nodes = false;
   bool has_notes_on_run = false;
   bool is_tuned = false;  // an autotuner launched it
@@ -132,6 +147,8 @@ struct Evidence {
   LiveSums live;
   LiveSums disturbed;
   LiveSums overlapped;
+  PlaceSums reads_by_place;
+  PlaceSums writes_by_place;
   std::optional<Traffic> fitted_live;
   std::vector<CountedLaunch> first_counted;  // only until its shape's launches have been divided
   // Both in launches of the counted size: what the others moved beyond that, and what they may have.

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <utility>
 
 #include "record/study/passes.h"
 
@@ -16,15 +17,23 @@ class SiteCounts {
     const auto [site, is_new] = m_sites.try_emplace(uint64_t{family} << 32U | scope);
     if (is_new) note_news();
     m_site = &site->second;
+    ++m_launches;
+    m_continues_loop = std::exchange(m_site->was_counted, false) && m_launches - m_site->latest <= longest_inner_loop;
+    m_site->latest = m_launches;
     m_family = family;
     ++m_launches_without_news;
   }
   void note_news() { m_launches_without_news = 0; }
 
   // The first count of a site often comes soon after a flush, and a kernel with few sites needs a few more.
-  bool is_wanted() const { return *m_site < counts_of_a_site || counts_of_family() < counts_of_a_family; }
+  // An inner loop's first round finds another cache than the rest do.
+  bool is_wanted() const {
+    return m_site->counts < (m_continues_loop ? counts_of_a_loop : counts_of_a_site) ||
+           counts_of_family() < counts_of_a_family;
+  }
   void note_count() {
-    ++*m_site;
+    ++m_site->counts;
+    m_site->was_counted = true;
     ++m_families[m_family];
   }
 
@@ -36,22 +45,32 @@ class SiteCounts {
   void tick(Clock::time_point now) {
     if (now - m_renewed < std::chrono::seconds(30)) return;
     m_renewed = now;
-    for (auto& [site, counts] : m_sites) counts = std::min(counts, counts_of_a_site - 1);
+    for (auto& [key, site] : m_sites) site.counts = std::min(site.counts, counts_of_a_site - 1);
     m_families.clear();
   }
 
  private:
   static constexpr unsigned counts_of_a_site = 2;
   static constexpr unsigned counts_of_a_family = 4;
+  static constexpr unsigned counts_of_a_loop = 32;
+  static constexpr uint64_t longest_inner_loop = 16;
+
+  struct Site {
+    unsigned counts = 0;
+    uint64_t latest = 0;
+    bool was_counted = false;  // that time
+  };
 
   unsigned counts_of_family() const {
     const auto found = m_families.find(m_family);
     return found != m_families.end() ? found->second : 0;
   }
 
-  std::unordered_map<uint64_t, unsigned> m_sites;
+  std::unordered_map<uint64_t, Site> m_sites;
   std::unordered_map<Id, unsigned> m_families;
-  unsigned* m_site = nullptr;
+  Site* m_site = nullptr;
+  bool m_continues_loop = false;
+  uint64_t m_launches = 0;
   Id m_family = 0;
   uint64_t m_launches_without_news = 0;
   Clock::time_point m_renewed = Clock::now();

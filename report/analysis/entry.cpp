@@ -114,6 +114,16 @@ Figure typical_or_mean(Figure typical, std::optional<double> mean, bool requests
   return typical;
 }
 
+// From the mean of the counted launches to that of all, in which each place weighs as much as it runs.
+Figure weighed_by_place(Figure mean, const Spread& spread, const PlaceSums& places) {
+  if (!mean.value || places.counted == 0) return mean;
+  const double shift = places.bytes / places.launches - places.counted_bytes / places.counted;
+  mean.value = std::max(0.0, *mean.value + shift);
+  const double further_error = std::sqrt(places.variance) / places.launches - 1 / std::sqrt(places.counted);
+  mean.noise += std::max(0.0, further_error) * (spread.high - spread.low) / 2;
+  return mean;
+}
+
 // What one launch moves, for the run's totals.
 Traffic per_launch(const Evidence& evidence, const KernelReport& entry) {
   if (!is_usual_live(evidence)) {
@@ -126,8 +136,12 @@ Traffic per_launch(const Evidence& evidence, const KernelReport& entry) {
                             study.requests_vary)};
   }
   Traffic live = entry.live;
-  if (evidence.mode == "sample" || evidence.overlapped.launches == 0 || &evidence.best_live() == &evidence.overlapped)
-    return live;
+  if (evidence.mode == "sample" || &evidence.best_live() == &evidence.overlapped) return live;
+  if (evidence.overlapped.launches == 0) {
+    if (evidence.changes_within_places || evidence.live.launches >= evidence.launches) return live;
+    return {weighed_by_place(live.dram_read, live.read_spread, evidence.reads_by_place),
+            weighed_by_place(live.dram_write, live.write_spread, evidence.writes_by_place)};
+  }
   // The others in a shared range have their equal shares of it, so these launches must have theirs and no more.
   LiveSums all = evidence.best_live();
   all.add(evidence.overlapped);

@@ -52,6 +52,7 @@ void divide(const Evidence& whole, std::span<const TimedLaunch> timed, std::vect
     share.timed_ns = part(whole.timed_ns, time_before, time_after);
     share.is_split_by_estimate = variants.size() > 1 && counted < whole.launches;
     share.drift = shares[i].drift * static_cast<double>(share.launches);
+    share.changes_within_places = variants.size() > 1 || share.drift != 0;
     share.doubt = shares[i].doubt * static_cast<double>(share.launches);
     for (auto& [path, range] : share.nvtx) {
       range.launches = part(range.launches, launches_before, launches_after);
@@ -61,6 +62,16 @@ void divide(const Evidence& whole, std::span<const TimedLaunch> timed, std::vect
     share.add(std::move(variant));
     variant = std::move(share);
   }
+}
+
+PlaceSums sums_of(const Tally& tally, double counted_bytes) {
+  if (tally.counted == 0) return {};
+  const auto counted = static_cast<double>(tally.counted);
+  const auto launches = static_cast<double>(tally.launches);
+  // Those are not in the kernel's live mean.
+  const double share = tally.is_disturbed ? 0 : 1;
+  return {share * counted, share * counted_bytes, launches, counted_bytes * launches / counted,
+          launches * launches / counted};
 }
 
 void add_tally(Evidence& shape, const Tally& tally, const std::string& path, const std::string& mode) {
@@ -75,6 +86,9 @@ void add_tally(Evidence& shape, const Tally& tally, const std::string& path, con
                 .is_time_estimated = tally.routine != 0 || is_sampled};
   const double scale = timed != 0 ? static_cast<double>(tally.launches) / static_cast<double>(timed) : 0;
   part.nvtx[path] = {path, tally.launches, std::llround(scale * static_cast<double>(tally.total_ns))};
+  part.reads_by_place = sums_of(tally, tally.dram_read);
+  // After a flush, L2 has nothing to write back.
+  if (!tally.is_disturbed) part.writes_by_place = sums_of(tally, tally.dram_write);
   shape.add(std::move(part));
 }
 

@@ -67,6 +67,7 @@ void ProgramBuilder::Process::note_variant(const Evidence& variant, const Kernel
   shape.launches += static_cast<double>(figures.launches);
   shape.total_ns += static_cast<double>(figures.total_ns);
   shape.bytes += {figures.total_read.value.value_or(0), figures.total_write.value.value_or(0)};
+  shape.floor = {variant.best_live().floor(counter::dram_read), variant.best_live().floor(counter::dram_write)};
   if (const std::optional<Stores> stores = variant.live_stores()) {
     const double stored = stores->bytes * (static_cast<double>(figures.launches) + variant.drift);
     shape.least_stored += stored;
@@ -134,8 +135,11 @@ DraftSite ProgramBuilder::Process::draft_of(const Tally& tally) {
   if (shape.device != 0) draft.l2_bytes = static_cast<double>(m_profile.devices[shape.device - 1].l2_bytes);
 
   const bool has_own = tally.counted != 0;
-  const double scale = launches / (has_own ? static_cast<double>(tally.counted) : figures.launches);
-  const Moved bytes = has_own ? Moved{tally.dram_read, tally.dram_write} : figures.bytes;
+  const auto counted = static_cast<double>(tally.counted);
+  const double scale = launches / (has_own ? counted : figures.launches);
+  const Moved bytes = has_own ? Moved{std::max(0.0, tally.dram_read - counted * figures.floor.read),
+                                      std::max(0.0, tally.dram_write - counted * figures.floor.written)}
+                              : figures.bytes;
   site.bytes = {scale * bytes.read, scale * bytes.written};
   if (has_own && tally.stored && !is_transfer(shape.kind)) {
     draft.stored = scale * *tally.stored * figures.distinct_share;

@@ -32,6 +32,7 @@ class ProgramBuilder {
       double launches = 0;
       double total_ns = 0;
       Moved bytes;
+      Moved floor;                // of a counted launch
       double distinct_share = 1;  // of its stores
       std::optional<double> stored;
       double least_stored = 0;           // also where atomics were not counted, as in a tally

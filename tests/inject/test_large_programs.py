@@ -100,3 +100,13 @@ def test_a_kernel_that_drifts_inside_a_known_step(machine, twist):
     assert_moves(row, 1, 1, sum(ARRAY + 1024 * step for step in range(STEPS)))
     if twist == "growing":
         assert sum(row["dram_read"] for row in views.report["tensors"] if row["name"] == "(not placed)") < ARRAY
+
+
+# The first launch finds L2 full of other data, and the 600 after it find their own there.
+def test_a_line_that_runs_often_weighs_as_much_as_its_launches(machine):
+    steps = 20
+    views = run(machine, steps=steps, twist=["uneven"])
+    (entry,) = [entry for entry in views.profile.kernels("bump") if entry["grid"][0] == 64]
+    assert entry["counted_launches"] < entry["launches"] / 2
+    assert entry["total_read"] == pytest.approx(steps * 4 * 4096, rel=0.03)
+    assert views.scope("line", line_of(PROGRAM, "once"))["dram_read"] == pytest.approx(steps * 4 * 4096, rel=0.03)

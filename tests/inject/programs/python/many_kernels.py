@@ -6,7 +6,8 @@ import time
 import cuda
 
 steps, twist = int(sys.argv[1]), sys.argv[2:]
-WORDS, TINY_WORDS = 32768, 8
+WORDS, TINY_WORDS, CACHED_WORDS = 32768, 8, 4096
+REPEATS = 600
 cuda.start()
 left, right, total = (cuda.allocate(3 * WORDS) for _ in range(3))
 tiny = cuda.allocate(TINY_WORDS)
@@ -25,6 +26,10 @@ def layers(step):
     cuda.launch("fill", total, WORDS, step, blocks=2)  # seeded
     for blocks in (1, 2, 4, 8, 16, 32):
         cuda.launch("bump", tiny, TINY_WORDS, blocks=blocks)  # tiny
+    if twist == ["uneven"]:
+        cuda.launch("bump", total, CACHED_WORDS, blocks=64)  # once
+        for _ in range(REPEATS):
+            cuda.launch("bump", total, CACHED_WORDS, blocks=64)  # repeated
     if twist == ["graph"]:
         replay()
     if twist == ["growing"]:
