@@ -46,7 +46,7 @@ const char* remedy_for_chain(const FlowInput& input, const Fusion& fusion) {
                                [&](const auto& member) { return is_named(input.flow.launches[member.first], {word}); });
   };
   const Place& place = input.place(fusion.begin()->first);
-  if (place.phase == Phase::optimizer) return "Give the optimizer `fused=True`.";
+  if (place.phase == Phase::optimizer) return "Give the optimizer `fused=True` if it has that, or compile its step.";
   if (has("triton_") && has("_fused_"))
     return "`torch.compile` left these apart. It takes a fused operator, or a kernel of your own.";
   if (has("aten::tanh") && has("aten::pow"))

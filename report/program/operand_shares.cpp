@@ -1,5 +1,6 @@
 #include "report/program/operand_shares.h"
 
+#include <cmath>
 #include <numeric>
 
 #include "report/analysis/ledger.h"
@@ -20,6 +21,7 @@ class Division {
       // The studied launch may have worked in place where this one does not.
       if (m_operands[i].is_first_use) m_bytes[i].read = 0;
     }
+    follow_swapped_inputs(studied);
   }
 
   // Reads that no window saw go to the inputs that showed none, but only where their sizes bear that out.
@@ -75,6 +77,24 @@ class Division {
   }
 
  private:
+  // One kernel adds a narrow tensor to a wide one, and a wide one to a narrow one.
+  void follow_swapped_inputs(const ArgumentTraffic& studied) {
+    const auto is_near = [](double one, double other) { return std::abs(one - other) < 0.1 * other; };
+    std::vector<size_t> whole;
+    double read = 0;
+    bool exceeds_its_tensor = false;
+    for (size_t i = 0; i < m_operands.size(); ++i) {
+      const auto extent = studied.extents.find(m_operands[i].argument_offset);
+      if (extent == studied.extents.end() || !is_near(m_bytes[i].read, extent->second)) continue;
+      whole.push_back(i);
+      read += m_bytes[i].read;
+      exceeds_its_tensor |= m_bytes[i].read > 1.25 * m_operands[i].extent;
+    }
+    if (!exceeds_its_tensor || !is_near(extent_of(whole), read)) return;
+    for (const size_t i : whole) m_bytes[i].read = 0;
+    spread(read, whole, &Moved::read);
+  }
+
   double sum(double Moved::*side) const {
     return std::accumulate(m_bytes.begin(), m_bytes.end(), 0.0,
                            [side](double all, const Moved& each) { return all + each.*side; });

@@ -30,6 +30,10 @@ def kept_for(report, suffix):
     return [tensor for tensor in report["tensors"] if tensor["name"] in parameters]
 
 
+def short_name(report, site):
+    return report["kernels"][site["kernels"][0]]["short_name"]
+
+
 def test_it_keeps_the_bounds(report):
     assert broken_bounds(report) == []
 
@@ -48,6 +52,15 @@ def test_each_tensor_of_a_list_has_its_own_bytes(report, suffix):
     assert sum(tensor["bytes"] for tensor in tensors) == PARAMETER_BYTES
     for tensor in tensors:
         assert tensor["dram_read"] / STEPS == pytest.approx(PASSES[suffix][0] * tensor["bytes"], rel=0.05)
+
+
+def test_a_sum_of_two_types_reads_neither_input_more_than_once(report):
+    sums = [site for site in report["sites"] if site.get("phase") == "forward" and site["kernels"]]
+    sums = [site for site in sums if "unrolled_elementwise_kernel<CUDAFunctor_add" in short_name(report, site)]
+    assert len(sums) == 3 * LAYERS  # two residual sums, and one inside the GELU
+    for site in sums:
+        for part in site["tensors"]:
+            assert part["dram_read"] / STEPS < 1.05 * report["tensors"][part["tensor"]]["bytes"]
 
 
 def test_a_fused_optimizer_is_promised_13_of_its_20_passes(report):

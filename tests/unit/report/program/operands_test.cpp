@@ -45,6 +45,15 @@ TEST(Operands, ASecondInputIsFoundThoughTheStudyHadOneTensorTwice) {
   EXPECT_EQ(std::tuple(shares[0].read, shares[1].read, shares[2].read), std::tuple(0.5, 0.5, 0));
 }
 
+TEST(Operands, InputsOfTwoWidthsMayChangePlaces) {
+  const ArgumentTraffic studied{
+      .by_offset = {{0, {100}}, {8, {300}}}, .cold_read = 400, .read_by_sms = 400, .extents = {{0, 100}, {8, 300}}};
+  const auto swapped = shares_of({{0, 300}, {8, 100}}, studied, 400);
+  EXPECT_EQ(std::tuple(swapped[0].read, swapped[1].read), std::tuple(0.75, 0.25));
+  const auto of_a_slice = shares_of({{0, 700}, {8, 300}}, studied, 400);
+  EXPECT_EQ(std::tuple(of_a_slice[0].read, of_a_slice[1].read), std::tuple(0.25, 0.75));
+}
+
 TEST(CompiledKernels, NameTheirOperators) {
   EXPECT_EQ(compiled_operator("triton_poi_fused_add_gelu_12", ""), "fused add_gelu");
   EXPECT_EQ(compiled_operator("triton_poi_fused_3", ""), "");
