@@ -39,9 +39,10 @@ FlowLaunch flow_launch(const Profile& profile, const Shape& shape, const Recorde
     const auto copied = static_cast<double>(shape.copy_bytes);
     use->dram += share;
     if (is_transfer(shape.kind)) use->touched += {share.read * copied, share.written * copied};
-    if (studied) use->touched += recorded->division.touched[i];
-    if (studied && studied->requested.contains(access.argument_offset))
-      use->requested += studied->requested.at(access.argument_offset);
+    if (studied) {
+      use->touched += recorded->division.touched[i];
+      use->requested += recorded->division.requested[i];
+    }
     extents += static_cast<double>(span.bytes - access.position);
   }
   launch.is_known = is_transfer(shape.kind) && shape.copy_bytes != 0;

@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <numeric>
+#include <utility>
 
 #include "report/analysis/ledger.h"
 
@@ -10,7 +11,8 @@ namespace {
 
 class Division {
  public:
-  explicit Division(std::span<const Operand> operands) : m_operands(operands), m_bytes(operands.size()) {}
+  explicit Division(std::span<const Operand> operands)
+      : m_operands(operands), m_bytes(operands.size()), m_requested(operands.size()) {}
 
   const std::vector<Moved>& bytes() const { return m_bytes; }
 
@@ -18,18 +20,30 @@ class Division {
     for (size_t i = 0; i < m_operands.size(); ++i) {
       const auto found = studied.by_offset.find(m_operands[i].argument_offset);
       if (found != studied.by_offset.end()) m_bytes[i] = found->second;
+      const auto requested = studied.requested.find(m_operands[i].argument_offset);
+      if (requested != studied.requested.end()) m_requested[i] = requested->second;
       // The studied launch may have worked in place where this one does not.
       if (m_operands[i].is_first_use) m_bytes[i].read = 0;
     }
     follow_swapped_inputs(studied);
   }
 
+  // A cold launch also reads its code, which matters beside small inputs. None, if it reads yet more.
+  double of_inputs(double cold_read) const {
+    constexpr double most_code = 16384;
+    const double size = extent_of(silent_inputs());
+    return cold_read < 1.25 * size + most_code ? std::min(cold_read, size) : 0;
+  }
+
   // Reads that no window saw go to the inputs that showed none, but only where their sizes bear that out.
   void place_unseen_reads(double whole, bool may_read_again) {
     const double rest = whole - sum(&Moved::read);
-    const std::vector<size_t> inputs = silent_operands([](const Operand& each) { return !each.is_first_use; });
+    const std::vector<size_t> inputs = silent_inputs();
     const double size = extent_of(inputs);
-    const bool fits = (inputs.size() == 1 || rest >= 0.8 * size) && (may_read_again || rest <= 1.25 * size);
+    // As a table and the indexes into it.
+    const bool has_one_source =
+        std::ranges::any_of(inputs, [&](size_t i) { return size - m_operands[i].extent < negligible_part * rest; });
+    const bool fits = (has_one_source || rest >= 0.8 * size) && (may_read_again || rest <= 1.25 * size);
     if (rest > negligible_part * whole && fits) spread(rest, inputs, &Moved::read);
   }
 
@@ -73,7 +87,7 @@ class Division {
     };
     scale(whole.read, &Moved::read);
     scale(whole.written, &Moved::written);
-    return {std::move(m_bytes), m_is_estimated};
+    return {.shares = std::move(m_bytes), .is_estimated = m_is_estimated, .requested = std::move(m_requested)};
   }
 
  private:
@@ -90,9 +104,13 @@ class Division {
       read += m_bytes[i].read;
       exceeds_its_tensor |= m_bytes[i].read > 1.25 * m_operands[i].extent;
     }
-    if (!exceeds_its_tensor || !is_near(extent_of(whole), read)) return;
-    for (const size_t i : whole) m_bytes[i].read = 0;
-    spread(read, whole, &Moved::read);
+    const double size = extent_of(whole);
+    if (!exceeds_its_tensor || !is_near(size, read)) return;
+    for (const size_t i : whole) {
+      const double own = read * m_operands[i].extent / size;
+      m_requested[i] *= own / std::exchange(m_bytes[i].read, own);
+    }
+    m_is_estimated = true;
   }
 
   double sum(double Moved::*side) const {
@@ -109,6 +127,10 @@ class Division {
     return found;
   }
 
+  std::vector<size_t> silent_inputs() const {
+    return silent_operands([](const Operand& each) { return !each.is_first_use; });
+  }
+
   double extent_of(const std::vector<size_t>& chosen) const {
     return std::accumulate(chosen.begin(), chosen.end(), 0.0,
                            [this](double all, size_t i) { return all + m_operands[i].extent; });
@@ -122,6 +144,7 @@ class Division {
 
   std::span<const Operand> m_operands;
   std::vector<Moved> m_bytes;
+  std::vector<double> m_requested;
   bool m_is_estimated = false;
 };
 
@@ -152,7 +175,8 @@ std::optional<ArgumentTraffic> argument_traffic(const Study& study) {
 }
 
 OperandShares share_among(std::span<const Operand> operands, WorkKind kind,
-                          const std::optional<ArgumentTraffic>& studied, double read, double l2_bytes) {
+                          const std::optional<ArgumentTraffic>& studied, LaunchReads reads, double l2_bytes) {
+  const double read = reads.in_program;
   if (is_transfer(kind)) {
     OperandShares ends;
     for (const Operand& end : operands) ends.shares.push_back(end.argument_offset == 0 ? Moved{0, 1} : Moved{1, 0});
@@ -160,9 +184,11 @@ OperandShares share_among(std::span<const Operand> operands, WorkKind kind,
   }
   Division division(operands);
   if (!studied) {
-    division.place_unseen_reads(read, operands.size() == 1);
+    const double cold = std::max(read, division.of_inputs(reads.cold));
+    division.place_unseen_reads(cold, operands.size() == 1);
     division.place_unseen_writes(1);
-    return division.as_shares_of({read, 1});
+    const double credited = division.credit_cache(cold - read, l2_bytes);
+    return division.as_shares_of({cold - credited, 1});
   }
   // The studied launch may have had one tensor in two places where this one has two.
   const double beyond = read > 1.1 * studied->cold_read ? read - studied->cold_read : 0;

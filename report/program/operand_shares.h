@@ -39,11 +39,17 @@ struct Operand {
 struct OperandShares {
   std::vector<Moved> shares;  // of the launch's reads and of its writes; what is left of 1 is not placed
   bool is_estimated = false;
-  std::vector<Moved> touched;  // what it reads from an empty L2, and stores; empty without a study
+  std::vector<Moved> touched;     // what it reads from an empty L2, and stores; empty without a study
+  std::vector<double> requested;  // of L2
 };
 
-// `read` is what such a launch reads from DRAM in the program.
+// What such a launch reads from DRAM.
+struct LaunchReads {
+  double in_program = 0;
+  double cold = 0;  // if known
+};
+
 OperandShares share_among(std::span<const Operand> operands, WorkKind kind,
-                          const std::optional<ArgumentTraffic>& studied, double read, double l2_bytes);
+                          const std::optional<ArgumentTraffic>& studied, LaunchReads reads, double l2_bytes);
 
 }  // namespace dramlens::report

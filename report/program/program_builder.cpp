@@ -82,8 +82,9 @@ void ProgramBuilder::Process::note_variant(const Evidence& variant, const Kernel
   if (sent > 0 && study.cold.dram_write.value && study.deferred_write.value) {
     shape.distinct_share = std::min(1.0, (*study.cold.dram_write.value + *study.deferred_write.value) / *sent);
   }
-  std::optional<ArgumentTraffic>& arguments = m_traffic[variant.shape.id].arguments;
-  if (!arguments && m_has_scopes) arguments = argument_traffic(study);
+  ShapeTraffic& traffic = m_traffic[variant.shape.id];
+  traffic.cold_read = study.cold.dram_read.value.value_or(0);
+  if (!traffic.arguments && m_has_scopes) traffic.arguments = argument_traffic(study);
 }
 
 // Padding gives one kind of launch many shapes, and few of them are studied or counted.
@@ -107,7 +108,10 @@ void ProgramBuilder::Process::borrow_within_entries() {
     const ShapeFigures& model = m_shapes[model_id];
     if (!m_traffic[id].arguments) m_traffic[id].arguments = m_traffic[model_id].arguments;
     if (shape.total_ns == 0) shape.total_ns = shape.launches * launch_ns[shape.entry];
-    if (!shape.is_studied) shape.distinct_share = model.distinct_share;
+    if (!shape.is_studied) {
+      shape.distinct_share = model.distinct_share;
+      m_traffic[id].cold_read = m_traffic[model_id].cold_read;
+    }
     if (shape.is_counted) continue;
     const double scale = shape.launches / model.launches;
     shape.bytes = {scale * model.bytes.read, scale * model.bytes.written};

@@ -117,7 +117,7 @@ std::vector<RecordedLaunch> recorded_launches(const Profile& profile,
     for (const Access& access : of_launch) last_use[access.allocation] = sequence;
     const double l2_bytes = shape.device != 0 ? static_cast<double>(profile.devices[shape.device - 1].l2_bytes) : 0;
     const std::optional<ArgumentTraffic>& studied = shapes[shape_id].arguments;
-    launch.division = share_among(operands, shape.kind, studied, read->second, l2_bytes);
+    launch.division = share_among(operands, shape.kind, studied, {read->second, shapes[shape_id].cold_read}, l2_bytes);
     recorded.push_back(std::move(launch));
     as_lists.push_back({std::move(operands), studied ? &*studied : nullptr, read->second});
   }

@@ -15,6 +15,7 @@ struct TensorShares {
 struct ShapeTraffic {
   std::optional<ArgumentTraffic> arguments;
   std::map<Id, double> read_by_scope;  // from DRAM, a launch
+  double cold_read = 0;                // which even the shallowest study has
 };
 
 struct RecordedLaunch {

@@ -8,7 +8,7 @@ import pytest
 
 from test_bounds import TESTS, broken_bounds
 
-STEPS = 60
+STEPS, TOKENS = 60, 8 * 1024
 WIDTH, LAYERS, WORDS, POSITIONS = 768, 12, 50257, 1024
 PARAMETER_BYTES = 4 * (WIDTH * (WORDS + POSITIONS + 2) + LAYERS * (12 * WIDTH**2 + 13 * WIDTH))
 # The share of the embedding, whose two gradients are added up.
@@ -32,6 +32,10 @@ def kept_for(report, suffix):
 
 def short_name(report, site):
     return report["kernels"][site["kernels"][0]]["short_name"]
+
+
+def is_lookup_of_words(report, site):
+    return "gather" in short_name(report, site) and report["frames"][site["module"]]["name"] == "transformer.wte"
 
 
 def test_it_keeps_the_bounds(report):
@@ -61,6 +65,20 @@ def test_a_sum_of_two_types_reads_neither_input_more_than_once(report):
     for site in sums:
         for part in site["tensors"]:
             assert part["dram_read"] / STEPS < 1.05 * report["tensors"][part["tensor"]]["bytes"]
+
+
+def test_the_embeddings_rows_are_read_from_its_table(report):
+    (site,) = [site for site in report["sites"] if site["kernels"] and is_lookup_of_words(report, site)]
+    reads = {report["tensors"][part["tensor"]]["name"]: part["dram_read"] for part in site["tensors"]}
+    distinct_words = WORDS * (1 - (1 - 1 / WORDS) ** TOKENS)
+    assert reads["transformer.wte.weight"] / STEPS == pytest.approx(4 * WIDTH * distinct_words, rel=0.03)
+
+
+def test_a_fused_gelu_is_promised_all_but_its_own_input_and_output(report):
+    # Bytes an element, under autocast: 76 forward and 118 backward, where a fused operator has 4 and 6.
+    saved = (76 + 118 - 4 - 6) * LAYERS * TOKENS * 4 * WIDTH
+    assert "F.gelu" in report["opportunities"][0]["next_step"]
+    assert report["opportunities"][0]["step_bytes"] == pytest.approx(saved, rel=0.01)
 
 
 def test_a_fused_optimizer_is_promised_13_of_its_20_passes(report):

@@ -10,8 +10,8 @@ namespace {
 constexpr double l2_size = 50;
 
 std::vector<Moved> shares_of(const std::vector<Operand>& operands, const std::optional<ArgumentTraffic>& studied,
-                             double read) {
-  return share_among(operands, WorkKind::kernel, studied, read, l2_size).shares;
+                             double read, double cold_read = 0) {
+  return share_among(operands, WorkKind::kernel, studied, {read, cold_read}, l2_size).shares;
 }
 
 TEST(Operands, WhatTmaMovesGoesByTheirSizes) {
@@ -30,6 +30,16 @@ TEST(Operands, APointerThatComesTwiceCountsOnce) {
 TEST(Operands, ReadsThatTheirSizesDoNotExplainAreNotPlaced) {
   const auto shares = shares_of({{0, 1000}, {8, 1000}}, std::nullopt, 300);
   EXPECT_EQ(shares[0].both() + shares[1].both(), 0);
+}
+
+TEST(Operands, AGatherReadsItsTable) {
+  const auto shares = shares_of({{0, 100'000}, {8, 1}, {16, 300, true}}, std::nullopt, 300);
+  EXPECT_NEAR(shares[0].read, 1, 0.01);
+}
+
+TEST(Operands, AColdReadAloneFindsTheWeightBesideAnInputInL2) {
+  const auto shares = shares_of({{0, 4, false, 900}, {8, 32, false, 1}, {16, 32, true}}, std::nullopt, 4, 36 + 5000);
+  EXPECT_EQ(std::tuple(shares[0].read, shares[1].read), std::tuple(1, 0));
 }
 
 TEST(Operands, WhatL2SavedComesOffTheOneThatWasJustUsed) {
