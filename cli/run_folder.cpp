@@ -62,8 +62,7 @@ std::string why_no_profile(const Outcome& outcome, const config::Settings& setti
         "`dramlens doctor` checks a host, and `dramlens report` merges folders",
         who);
   }
-  const std::string problem = collectors::gpu_problem();
-  if (!problem.empty()) return problem;
+  if (std::string problem = collectors::gpu_problem(); !problem.empty()) return problem;
   if (settings.duration_s) {
     return fmt::format(
         "{} used a GPU before --duration was over. It counts from the start of CUDA, or from the end of --delay", who);

@@ -17,15 +17,20 @@ PYTHONS = [Path(sys.executable), *sorted(PYTHON_FOLDER.glob("*/bin/python3"))]
 WITH_TORCH = [python for python in PYTHONS[1:] if any(python.parents[1].glob("lib/python3*/site-packages/torch"))]
 
 
-def python_command(python, *arguments):
+def sanitizer_variables(program):
     """A sanitizer's runtime must come first in a program that was built without it, and the C++ runtime with it."""
     needed = subprocess.run(["ldd", FAKES / "libcuda.so.1"], capture_output=True, text=True, check=True).stdout
     first = re.findall(r"=> (\S*libasan\S*)", needed)
-    own_runtime = [str(each) for each in python.parents[1].glob("lib/libstdc++.so.6")]
+    own_runtime = [str(each) for each in program.parents[1].glob("lib/libstdc++.so.6")]
     first += first and (own_runtime or re.findall(r"=> (\S*libstdc\+\+\S*)", needed))
-    variables = {
+    return {
         "LD_PRELOAD": ":".join(first),
         "ASAN_OPTIONS": "detect_leaks=0:detect_odr_violation=0:alloc_dealloc_mismatch=0:new_delete_type_mismatch=0",
+    }
+
+
+def python_command(python, *arguments):
+    variables = sanitizer_variables(python) | {
         "PYTHONPATH": PROGRAMS / "python" / "site-packages",
         "PYTHONDONTWRITEBYTECODE": 1,
         "TORCH_CPP_LOG_LEVEL": "ERROR",

@@ -6,6 +6,7 @@ import pytest
 
 from fake_machine import CASES, DRAMLENS, library
 from figures import ARRAY, KIB, assert_in_place, assert_only_timed, assert_replayed, assert_timed
+from scoped import sanitizer_variables
 
 FAULTED = ["wait: CUDA_ERROR_ILLEGAL_ADDRESS", "next call: CUDA_ERROR_ILLEGAL_ADDRESS"]
 
@@ -93,6 +94,7 @@ def test_a_fault_in_the_first_work_of_all_is_named(machine):
 
 def test_a_duration_that_ends_before_the_first_launch_is_named(machine):
     command = [DRAMLENS, "run", "--output", machine.output, "--duration", "1ms", "--", CASES, "late_bump", 1, 1000]
-    done = machine.execute(command)
+    # The command loads the driver to find out why there is no profile.
+    done = machine.execute(command, variables=sanitizer_variables(DRAMLENS))
     assert (done.returncode, done.stdout) == (0, "data: 1\n")
     assert "no process used a GPU before --duration was over" in done.stderr

@@ -50,17 +50,17 @@ def times_of(page: Path) -> list[float]:
 
 
 def measure(sizes: list[int]) -> list[tuple[Cost, float]]:
-    """Each size's median run, and the seconds until its page is usable. They take turns, as a machine's speed drifts."""
+    """Each size's median run, and the seconds until its page is usable. They take turns, as speeds drift."""
     results = []
     with tempfile.TemporaryDirectory() as scratch:
         profiles = [Path(scratch) / f"{shapes}.dramlens" for shapes in sizes]
         for profile, shapes in zip(profiles, sizes):
             record(profile, shapes)
         rounds = [[write_page(profile, profile.with_suffix(".html")) for profile in profiles] for _ in range(ROUNDS)]
-        for profile, shapes, runs in zip(profiles, sizes, zip(*rounds)):
+        for index, (profile, shapes) in enumerate(zip(profiles, sizes)):
             if launches_of_each_entry(profile) != [LAUNCHES_A_SHAPE] * shapes:
                 sys.exit("the report does not hold every shape and launch")
-            cost = sorted(runs, key=lambda run: run.processor_seconds)[ROUNDS // 2]
+            cost = sorted((runs[index] for runs in rounds), key=lambda run: run.processor_seconds)[ROUNDS // 2]
             opening, search, view = times_of(profile.with_suffix(".html"))
             print(f"{shapes:5} shapes in {profile.stat().st_size / 1e6:.0f} MB: {cost}")
             print(f"      usable after {opening:.2f} s; a search takes {search:.2f} s, a kernel's view {view:.2f} s")
