@@ -61,6 +61,16 @@ test("the verdict's places lead to the line and to all layers of the module", ()
     );
   }));
 
+test("the optimizer's dataflow has an arc for each pair of its calls, not for each tensor", () =>
+  withPage(browser, file, async (page) => {
+    const change = page.locator("article", { hasText: "fused=True" });
+    await change.getByText("The dataflow of its 8 launches").click();
+    // AdamW hands on the weights, the first moment, the second one twice, and the denominator three times.
+    assert.equal(await change.locator(".dataflow path").count(), 7);
+    assert.match(await squeezed(change.locator(".names").nth(1)), /wte\.weight .* and \d+ more$/);
+    await assertTidy(page);
+  }));
+
 for (const options of [{}, { viewport: phone, colorScheme: "dark" }]) {
   test(`every view is tidy: ${JSON.stringify(options)}`, () =>
     withPage(

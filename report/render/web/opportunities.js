@@ -10,31 +10,46 @@ import { amount, term } from "./terms.js";
 
 const flowRowHeight = 30;
 const flowGutter = 64;
+const mostTensorLinks = 12;
+
+/** @param {FlowEdge[]} edges */
+const flowBytes = (edges) => edges.reduce((sum, edge) => sum + edge.bytes, 0);
 
 /**
- * One row for each launch, in their order, and an arc for each tensor that one hands to another through DRAM.
+ * An arc for all that one launch hands to another through DRAM. In an optimizer, that is hundreds of tensors.
+ * @param {FlowEdge[]} edges
+ * @param {Program} program
+ */
+function flowArcs(edges, program) {
+  const bundles = [...groupBy(edges, ({ from, to, saved }) => `${from} ${to} ${saved}`).values()];
+  const widest = largest(bundles.map(flowBytes));
+  return bundles.map((bundle) => {
+    const [{ from, to, saved, tensor }, bytes] = [bundle[0], flowBytes(bundle)];
+    if (from === undefined || to === undefined) return null;
+    const [start, end] = [from, to].map((number) => (number + 0.5) * flowRowHeight);
+    const reach = flowGutter * Math.max(-0.15, 0.6 - 0.15 * Math.abs(to - from));
+    const name = tensor === undefined ? "Unnamed memory" : program.tensors[tensor].name;
+    return svg("path", {
+      class: saved ? "more" : "rest",
+      d: `M${flowGutter} ${start}C${reach} ${start} ${reach} ${end} ${flowGutter} ${end}`,
+      "stroke-width": 1 + (9 * bytes) / widest,
+      "data-tip": `${name}${bundle.length > 1 ? ` and ${bundle.length - 1} more` : ""}: ${formatBytes(bytes)} read`,
+    });
+  });
+}
+
+/**
+ * One row for each launch, in their order.
  * @param {Opportunity} opportunity
  * @param {Program} program
  */
 function dataflow({ sites, edges }, program) {
   const launches = sites.map((index, number) => {
     const own = edges.filter((edge) => (edge.to ?? edge.from) === number);
-    /** @param {FlowEdge[]} some */
-    const bytes = (some) => some.reduce((sum, edge) => sum + edge.bytes, 0);
-    return { site: program.sites[index], all: bytes(own), needed: bytes(own.filter((edge) => !edge.saved)) };
+    return { site: program.sites[index], all: flowBytes(own), needed: flowBytes(own.filter((edge) => !edge.saved)) };
   });
-  const [most, widest] = [largest(launches.map(({ all }) => all)), largest(edges.map((edge) => edge.bytes))];
-  const arcs = edges.map(({ from, to, bytes, saved, tensor }) => {
-    if (from === undefined || to === undefined) return null;
-    const [start, end] = [from, to].map((number) => (number + 0.5) * flowRowHeight);
-    const reach = flowGutter * Math.max(-0.15, 0.6 - 0.15 * Math.abs(to - from));
-    return svg("path", {
-      class: saved ? "more" : "rest",
-      d: `M${flowGutter} ${start}C${reach} ${start} ${reach} ${end} ${flowGutter} ${end}`,
-      "stroke-width": 1 + (9 * bytes) / widest,
-      "data-tip": `${tensor === undefined ? "Unnamed memory" : program.tensors[tensor].name}: ${formatBytes(bytes)} read`,
-    });
-  });
+  const most = largest(launches.map(({ all }) => all));
+  const arcs = flowArcs(edges, program);
   const rows = launches.map(({ site, all, needed }) =>
     h(
       "li",
@@ -105,10 +120,13 @@ function opportunityLinks(run, program, opportunity) {
       ({ folded }) => folded,
     ).values(),
   ];
+  /** @type {Child[]} */
+  const tensorLinks = tensors.slice(0, mostTensorLinks).map((layers) => tensorLink(layers[0], layers.length > 1));
+  if (tensors.length > mostTensorLinks) tensorLinks.push(h("span", {}, `and ${tensors.length - mostTensorLinks} more`));
   /** @type {[string, Child[]][]} */
   const kinds = [
     ["Places", places],
-    ["Tensors", tensors.map((layers) => tensorLink(layers[0], layers.length > 1))],
+    ["Tensors", tensorLinks],
     ["Kernels", entryRows(run, opportunity).map(entryLink)],
   ];
   return kinds.map(([title, links]) => links.length > 0 && h("p", { class: "names" }, h("small", {}, title), links));
