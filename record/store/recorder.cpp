@@ -88,7 +88,7 @@ void Recorder::name_allocation(Id span, const std::string& name, TensorRole role
 
 void Recorder::add_accesses(const Launch& launch, std::span<const Access> accesses) {
   const Lock lock(m_mutex);
-  m_accesses += accesses.size();
+  m_access_quota.use(accesses.size());
   for (Access access : accesses) {
     access.sequence = launch.sequence;
     access.shape = launch.shape;
@@ -213,12 +213,7 @@ bool Recorder::count_launch(const Launch& launch) {
   const Id id = count_untimed(launch);
   // A graph's nodes have its sequence.
   if (m_shapes[launch.shape].graph == 0) m_calls[launch.sequence % remembered_calls] = {launch.sequence, id};
-  // Every place's first few launches, and at the start of the run some whole steps. One place may come hundreds of
-  // times in each, but a loop that goes on by itself must not use up the room.
-  const uint64_t launches = m_tallies[id].launches;
-  if (launches <= 256) m_latest_young_call = launch.sequence;
-  const bool is_in_early_step = launch.sequence < m_latest_young_call + 4096;
-  return m_accesses < max_accesses / 2 ? is_in_early_step : m_accesses < max_accesses && launches <= 2;
+  return m_access_quota.admits(launch, m_tallies[id].launches);
 }
 
 void Recorder::count_routine(const Launch& launch, Id like) {

@@ -11,6 +11,7 @@
 #include <tuple>
 #include <unordered_map>
 
+#include "record/store/access_quota.h"
 #include "record/store/rows.h"
 #include "record/store/time_drift.h"
 #include "record/store/timeline.h"
@@ -26,7 +27,6 @@ class Recorder {
   static constexpr size_t max_scopes = 100'000;
   static constexpr size_t max_allocations = 100'000;
   static constexpr size_t max_module_names = 100'000;
-  static constexpr size_t max_accesses = 200'000;
 
   // `tell` shows a notice to the user.
   explicit Recorder(std::function<void(const std::string&)> tell, int64_t start_unix_ns = 0)
@@ -146,8 +146,7 @@ class Recorder {
   Rows<ModuleName> m_module_names;
   std::unordered_map<uint64_t, Id> m_module_rows;
   std::vector<Access> m_new_accesses;
-  size_t m_accesses = 0;
-  uint64_t m_latest_young_call = 0;                    // the sequence of one whose place had had few launches
+  AccessQuota m_access_quota;
   std::vector<CountedCall> m_calls{remembered_calls};  // by sequence, in a ring
   std::vector<ShapeState> m_shape_states;
   std::map<std::pair<std::string, std::optional<uint32_t>>, Id> m_path_ids;

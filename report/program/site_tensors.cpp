@@ -1,6 +1,7 @@
 #include "report/program/site_tensors.h"
 
 #include <set>
+#include <unordered_map>
 #include <utility>
 
 #include "profile/series.h"
@@ -52,24 +53,36 @@ void treat_as_one_call(std::span<RecordedLaunch> run, const std::vector<ListMemb
   for (const Moved& touched : whole.division.touched)
     whole.division.shares.push_back(
         {touched.read / std::max(all.read, 1.0), touched.written / std::max(all.written, 1.0)});
-  for (RecordedLaunch& launch : run) {
-    whole.call = launch.call;
-    launch = whole;
-    whole.continues_lists = true;
-  }
+  whole.call = run.front().call;
+  for (RecordedLaunch& launch : run) launch = {.call = launch.call, .has_lists = true, .continues_lists = true};
+  run.front() = std::move(whole);
 }
 
 // `as_lists` has an element for each of `recorded`.
-void find_lists(const Profile& profile, std::span<RecordedLaunch> recorded, std::span<const ListLaunch> as_lists) {
+void find_lists(const Profile& profile, std::vector<RecordedLaunch>& recorded, std::span<const ListLaunch> as_lists) {
   const auto follows = [&profile](const Launch& earlier, const Launch& later) {
     return later.sequence == earlier.sequence + 1 && later.scope == earlier.scope &&
            profile.shapes[later.shape - 1].name == profile.shapes[earlier.shape - 1].name;
   };
+  std::unordered_map<uint64_t, Launch> timed;
+  for (const Launch& launch : profile.launches) timed.emplace(launch.sequence, launch);
+  std::set<uint64_t> of_cut_calls;
   for (size_t first = 0, end = 1; first < recorded.size(); first = end++) {
     while (end < recorded.size() && follows(recorded[end - 1].call, recorded[end].call)) ++end;
-    if (const auto members = members_of_lists(as_lists.subspan(first, end - first)))
-      treat_as_one_call(recorded.subspan(first, end - first), *members);
+    const std::span lists = as_lists.subspan(first, end - first);
+    if (!may_have_lists(lists)) continue;
+    const std::span run = std::span(recorded).subspan(first, end - first);
+    const auto before = timed.find(run.front().call.sequence - 1);
+    const auto after = timed.find(run.back().call.sequence + 1);
+    if ((before != timed.end() && follows(before->second, run.front().call)) ||
+        (after != timed.end() && follows(run.back().call, after->second))) {
+      for (const RecordedLaunch& launch : run) of_cut_calls.insert(launch.call.sequence);
+    } else if (const auto members = members_of_lists(lists)) {
+      treat_as_one_call(run, *members);
+    }
   }
+  // Their tensors would get the bytes of the whole call.
+  std::erase_if(recorded, [&](const RecordedLaunch& launch) { return of_cut_calls.contains(launch.call.sequence); });
 }
 
 // The recorded launches of one kernel from one scope, by their grids' sizes.
@@ -129,10 +142,15 @@ std::map<ShapeAndScope, TensorShares> tensor_shares(const Profile& profile,
                                                     const std::vector<RecordedLaunch>& recorded) {
   std::map<ShapeAndScope, std::vector<const RecordedLaunch*>> by_site;
   std::map<std::pair<std::string_view, Id>, LaunchesByGrid> by_place;
+  const RecordedLaunch* first_of_call = nullptr;
+  const auto add_once = [&first_of_call](std::vector<const RecordedLaunch*>& calls) {
+    if (calls.empty() || calls.back() != first_of_call) calls.push_back(first_of_call);
+  };
   for (const RecordedLaunch& launch : recorded) {
     const Shape& shape = profile.shapes[launch.call.shape - 1];
-    by_site[{launch.call.shape, launch.call.scope}].push_back(&launch);
-    by_place[{shape.name, launch.call.scope}][blocks_in(shape.grid)].push_back(&launch);
+    if (!launch.continues_lists) first_of_call = &launch;
+    add_once(by_site[{launch.call.shape, launch.call.scope}]);
+    add_once(by_place[{shape.name, launch.call.scope}][blocks_in(shape.grid)]);
   }
   std::map<ShapeAndScope, uint64_t> launches;
   for (const Tally& tally : profile.tallies) launches[{tally.shape, tally.scope}] += tally.launches;

@@ -23,7 +23,7 @@ struct RecordedLaunch {
   std::vector<Access> accesses;
   std::vector<std::optional<uint32_t>> tensors;
   OperandShares division;
-  // The launches of one call on lists of tensors all have the accesses and division of the whole call.
+  // The first launch of a call on lists of tensors has the accesses and division of the whole call, and the rest none.
   bool has_lists = false;
   bool continues_lists = false;
 };

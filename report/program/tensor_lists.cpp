@@ -5,7 +5,9 @@
 namespace dramlens::report {
 namespace {
 
-constexpr size_t fewest_operands_of_lists = 8;
+bool has_many_operands(const ListLaunch& launch) {
+  return launch.operands.size() >= 8;
+}
 
 double larger_side(const Moved& bytes) {
   return std::max(bytes.read, bytes.written);
@@ -18,7 +20,7 @@ double seen_once(const ArgumentTraffic& studied, uint32_t offset) {
 }
 
 bool is_unlike_its_study(const ListLaunch& launch) {
-  if (launch.studied == nullptr || launch.operands.size() < fewest_operands_of_lists) return false;
+  if (launch.studied == nullptr || !has_many_operands(launch)) return false;
   const double slack = negligible_part * (launch.studied->read_by_sms + launch.studied->stored);
   return std::ranges::any_of(launch.operands, [&](const Operand& operand) {
     return seen_once(*launch.studied, operand.argument_offset) > 2 * operand.extent + slack;
@@ -61,6 +63,12 @@ bool sizes_bear_out(std::span<const ListMember> members, std::span<const ListLau
 }
 
 }  // namespace
+
+bool may_have_lists(std::span<const ListLaunch> run) {
+  // That many of PyTorch's launches cover 170 GB, so more are a loop.
+  constexpr size_t most_launches = 2048;
+  return run.size() <= most_launches && std::ranges::any_of(run, has_many_operands);
+}
 
 std::optional<std::vector<ListMember>> members_of_lists(std::span<const ListLaunch> run) {
   const auto unlike = std::ranges::find_if(run, is_unlike_its_study);

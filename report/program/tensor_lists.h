@@ -19,8 +19,11 @@ struct ListMember {
   Moved touched;
 };
 
-// `run` is consecutive launches of one kernel from one place. Returns nothing if their studies fit them. Each tensor is
-// taken to be moved whole and once, or not at all if their sizes do not bear that out.
+// `run` is consecutive launches of one kernel from one place.
+bool may_have_lists(std::span<const ListLaunch> run);
+
+// Nothing if their studies fit them. Each tensor is taken to be moved whole and once, or not at all if their sizes do
+// not bear that out.
 std::optional<std::vector<ListMember>> members_of_lists(std::span<const ListLaunch> run);
 
 }  // namespace dramlens::report

@@ -1,6 +1,7 @@
 """The recording of GPT-2's training with AdamW. Expected bytes follow from the model's sizes and PyTorch's source."""
 
 import json
+import sqlite3
 import subprocess
 import tarfile
 
@@ -11,18 +12,23 @@ from test_bounds import TESTS, broken_bounds
 STEPS, TOKENS = 60, 8 * 1024
 WIDTH, LAYERS, WORDS, POSITIONS = 768, 12, 50257, 1024
 PARAMETER_BYTES = 4 * (WIDTH * (WORDS + POSITIONS + 2) + LAYERS * (12 * WIDTH**2 + 13 * WIDTH))
+TABLE = 4 * WIDTH * WORDS
 # The share of the embedding, whose two gradients are added up.
-TIED = 4 * WIDTH * WORDS / PARAMETER_BYTES
+TIED = TABLE / PARAMETER_BYTES
 # Reads and writes in a step. Autocast reads the weights, backward writes the gradients, and the rest is AdamW's.
 PASSES = {"": (3, 2), ".grad": (2 + TIED, 1 + TIED), ".exp_avg": (2, 1), ".exp_avg_sq": (3, 2)}
 
 
-@pytest.fixture(scope="module")
-def report(dramlens_path, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("recording")
+def unpack(folder):
     with tarfile.open(TESTS / "recordings" / "gpt2.tar.xz") as archive:
         archive.extractall(folder)
-    return json.loads(subprocess.check_output([dramlens_path, "report", folder, "--format", "json"]))
+    return next(folder.rglob("*.dramlens"))
+
+
+@pytest.fixture(scope="module")
+def report(dramlens_path, tmp_path_factory):
+    file = unpack(tmp_path_factory.mktemp("recording"))
+    return json.loads(subprocess.check_output([dramlens_path, "report", file, "--format", "json"]))
 
 
 def kept_for(report, suffix):
@@ -56,6 +62,19 @@ def test_each_tensor_of_a_list_has_its_own_bytes(report, suffix):
     assert sum(tensor["bytes"] for tensor in tensors) == PARAMETER_BYTES
     for tensor in tensors:
         assert tensor["dram_read"] / STEPS == pytest.approx(PASSES[suffix][0] * tensor["bytes"], rel=0.05)
+
+
+@pytest.mark.parametrize("launches", [4, 24, 31, 52])
+def test_a_call_whose_later_pointers_are_missing_does_not_load_its_first_tensors(dramlens, tmp_path, launches):
+    file = unpack(tmp_path)
+    with sqlite3.connect(file) as profile:
+        of_optimizer = "SELECT sequence FROM launch JOIN shape ON id = shape WHERE name LIKE '%multi_tensor%'"
+        last = sorted(profile.execute(of_optimizer))[launches - 1]
+        profile.execute("DELETE FROM access WHERE sequence > ?", last)
+    report = json.loads(dramlens("report", file, "--format", "json").stdout)
+    # Three passes at most, and the rows that the embedding looks up.
+    most = max(tensor["dram_read"] for tensor in report["tensors"] if ".wte.weight" in tensor["name"])
+    assert 1 < most / STEPS / TABLE < 3.2
 
 
 def test_a_sum_of_two_types_reads_neither_input_more_than_once(report):
