@@ -155,6 +155,10 @@ std::vector<std::string> verdict_on(const Report& report, std::vector<Mention>& 
   } else if (has_ledger) {
     sentences.emplace_back("No studied kernel wastes enough bytes to be worth changing.");
   }
+  if (has_ledger && report.program && report.program->steps && !report.program->has_dataflow) {
+    sentences.emplace_back(
+        "Waste between kernels was not looked for: that takes two steady steps early in a run with no filter.");
+  }
   sentences.push_back(tell_totals(report));
   if (!report.totals_omit.empty()) sentences.push_back(fmt::format("That leaves out {}.", report.totals_omit));
   if (std::string doubt = tell_doubt(report); !doubt.empty()) sentences.push_back(std::move(doubt));

@@ -75,6 +75,7 @@ def test_a_call_whose_later_pointers_are_missing_does_not_load_its_first_tensors
     # Three passes at most, and the rows that the embedding looks up.
     most = max(tensor["dram_read"] for tensor in report["tensors"] if ".wte.weight" in tensor["name"])
     assert 1 < most / STEPS / TABLE < 3.2
+    assert "Waste between kernels was not looked for" in " ".join(report["verdict"])
 
 
 def test_a_sum_of_two_types_reads_neither_input_more_than_once(report):
@@ -96,6 +97,7 @@ def test_the_embeddings_rows_are_read_from_its_table(report):
 def test_a_fused_gelu_is_promised_all_but_its_own_input_and_output(report):
     # Bytes an element, under autocast: 76 forward and 118 backward, where a fused operator has 4 and 6.
     saved = (76 + 118 - 4 - 6) * LAYERS * TOKENS * 4 * WIDTH
+    assert "not looked for" not in " ".join(report["verdict"])
     assert "F.gelu" in report["opportunities"][0]["next_step"]
     assert report["opportunities"][0]["step_bytes"] == pytest.approx(saved, rel=0.01)
 
