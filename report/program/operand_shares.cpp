@@ -18,10 +18,9 @@ class Division {
 
   void take_measured(const ArgumentTraffic& studied) {
     for (size_t i = 0; i < m_operands.size(); ++i) {
-      const auto found = studied.by_offset.find(m_operands[i].argument_offset);
-      if (found != studied.by_offset.end()) m_bytes[i] = found->second;
-      const auto requested = studied.requested.find(m_operands[i].argument_offset);
-      if (requested != studied.requested.end()) m_requested[i] = requested->second;
+      const ArgumentTraffic::Argument seen = studied.at(m_operands[i].argument_offset);
+      m_bytes[i] = seen.moved;
+      m_requested[i] = seen.requested;
       // The studied launch may have worked in place where this one does not.
       if (m_operands[i].is_first_use) m_bytes[i].read = 0;
     }
@@ -98,8 +97,7 @@ class Division {
     double read = 0;
     bool exceeds_its_tensor = false;
     for (size_t i = 0; i < m_operands.size(); ++i) {
-      const auto extent = studied.extents.find(m_operands[i].argument_offset);
-      if (extent == studied.extents.end() || !is_near(m_bytes[i].read, extent->second)) continue;
+      if (!is_near(m_bytes[i].read, studied.at(m_operands[i].argument_offset).extent)) continue;
       whole.push_back(i);
       read += m_bytes[i].read;
       exceeds_its_tensor |= m_bytes[i].read > 1.25 * m_operands[i].extent;
@@ -165,11 +163,9 @@ std::optional<ArgumentTraffic> argument_traffic(const Study& study) {
                           .loaded = study.counts.at_least({loaded, loaded_async}),
                           .changed = study.changed_bytes};
   for (const BufferEvidence& buffer : study.buffers) {
-    traffic.extents[buffer.first_tile.argument_offset] = buffer.extent;
-    traffic.requested[buffer.first_tile.argument_offset] = buffer.l2_read.value_or(0);
-    traffic.by_offset[buffer.first_tile.argument_offset] = {
-        std::max(buffer.dram_read.value_or(0), buffer.read_by_prewarming.value_or(0)),
-        std::max(buffer.l2_write.value_or(0), buffer.changed_bytes.value_or(0))};
+    const Moved moved{std::max(buffer.dram_read.value_or(0), buffer.read_by_prewarming.value_or(0)),
+                      std::max(buffer.l2_write.value_or(0), buffer.changed_bytes.value_or(0))};
+    traffic.by_offset[buffer.first_tile.argument_offset] = {moved, buffer.extent, buffer.l2_read.value_or(0)};
   }
   return traffic;
 }

@@ -12,16 +12,26 @@ constexpr double negligible_part = 0.02;  // of a launch's bytes
 
 // What a study found at each argument. It holds for other launches of that shape, whose pointers are others.
 struct ArgumentTraffic {
-  std::map<uint32_t, Moved> by_offset;  // cold DRAM reads, and stores
+  struct Argument {
+    Moved moved;  // cold DRAM reads, and stores
+    double extent = 0;
+    double requested = 0;  // of L2
+  };
+
+  std::map<uint32_t, Argument> by_offset;
   double cold_read = 0;
   double read_by_sms = 0;
   double stored = 0;
   bool uses_tma = false;
   bool uses_atomics = false;
-  std::map<uint32_t, double> requested;  // of L2, by offset
-  std::optional<double> loaded;          // by the threads
-  std::optional<double> changed;         // in sectors whose contents changed
-  std::map<uint32_t, double> extents;    // by offset
+  std::optional<double> loaded;   // by the threads
+  std::optional<double> changed;  // in sectors whose contents changed
+
+  // All 0 if the study had no buffer there.
+  Argument at(uint32_t offset) const {
+    const auto found = by_offset.find(offset);
+    return found != by_offset.end() ? found->second : Argument();
+  }
 };
 
 // Nothing if the study did not measure its buffers.

@@ -15,8 +15,8 @@ double larger_side(const Moved& bytes) {
 
 // What the study saw at an offset, without what it moved twice.
 double seen_once(const ArgumentTraffic& studied, uint32_t offset) {
-  const auto found = studied.by_offset.find(offset);
-  return found != studied.by_offset.end() ? std::min(larger_side(found->second), studied.extents.at(offset)) : 0;
+  const ArgumentTraffic::Argument seen = studied.at(offset);
+  return std::min(larger_side(seen.moved), seen.extent);
 }
 
 bool is_unlike_its_study(const ListLaunch& launch) {
@@ -31,10 +31,10 @@ bool is_unlike_its_study(const ListLaunch& launch) {
 std::map<uint32_t, Moved> directions_in(const ArgumentTraffic& studied) {
   std::map<uint32_t, Moved> directions;
   const double much = negligible_part * (studied.read_by_sms + studied.stored);
-  for (const auto& [offset, bytes] : studied.by_offset) {
-    const double most = larger_side(bytes);
-    if (most <= std::min(much, studied.extents.at(offset) / 2)) continue;
-    directions[offset] = {bytes.read > most / 4 ? 1.0 : 0.0, bytes.written > most / 4 ? 1.0 : 0.0};
+  for (const auto& [offset, seen] : studied.by_offset) {
+    const double most = larger_side(seen.moved);
+    if (most <= std::min(much, seen.extent / 2)) continue;
+    directions[offset] = {seen.moved.read > most / 4 ? 1.0 : 0.0, seen.moved.written > most / 4 ? 1.0 : 0.0};
   }
   return directions;
 }

@@ -43,21 +43,21 @@ TEST(Operands, AColdReadAloneFindsTheWeightBesideAnInputInL2) {
 }
 
 TEST(Operands, WhatL2SavedComesOffTheOneThatWasJustUsed) {
-  const ArgumentTraffic studied{.by_offset = {{0, {40}}, {8, {200}}}, .cold_read = 240, .read_by_sms = 240};
+  const ArgumentTraffic studied{.by_offset = {{0, {{40}}}, {8, {{200}}}}, .cold_read = 240, .read_by_sms = 240};
   const auto shares = shares_of({{0, 40, false, 1}, {8, 200, false, 500}}, studied, 200);
   EXPECT_EQ(std::tuple(shares[0].read, shares[1].read), std::tuple(0, 1));
 }
 
 TEST(Operands, ASecondInputIsFoundThoughTheStudyHadOneTensorTwice) {
   const ArgumentTraffic studied{
-      .by_offset = {{0, {100}}, {16, {0, 100}}}, .cold_read = 100, .read_by_sms = 100, .stored = 100};
+      .by_offset = {{0, {{100}}}, {16, {{0, 100}}}}, .cold_read = 100, .read_by_sms = 100, .stored = 100};
   const auto shares = shares_of({{0, 100}, {8, 100}, {16, 100}}, studied, 200);
   EXPECT_EQ(std::tuple(shares[0].read, shares[1].read, shares[2].read), std::tuple(0.5, 0.5, 0));
 }
 
 TEST(Operands, InputsOfTwoWidthsMayChangePlaces) {
   const ArgumentTraffic studied{
-      .by_offset = {{0, {100}}, {8, {300}}}, .cold_read = 400, .read_by_sms = 400, .extents = {{0, 100}, {8, 300}}};
+      .by_offset = {{0, {{100}, 100}}, {8, {{300}, 300}}}, .cold_read = 400, .read_by_sms = 400};
   const auto swapped = shares_of({{0, 300}, {8, 100}}, studied, 400);
   EXPECT_EQ(std::tuple(swapped[0].read, swapped[1].read), std::tuple(0.75, 0.25));
   const auto of_a_slice = shares_of({{0, 700}, {8, 300}}, studied, 400);

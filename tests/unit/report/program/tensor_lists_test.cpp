@@ -29,8 +29,7 @@ ArgumentTraffic study_of(const std::vector<Operand>& operands) {
   ArgumentTraffic studied;
   for (const Operand& operand : operands) {
     const Moved moved{operand.extent, operand.argument_offset < right_list ? operand.extent : 0};
-    studied.by_offset[operand.argument_offset] = moved;
-    studied.extents[operand.argument_offset] = operand.extent;
+    studied.by_offset[operand.argument_offset] = {moved, operand.extent};
     studied.read_by_sms += moved.read;
     studied.stored += moved.written;
   }
@@ -71,7 +70,7 @@ TEST_F(TensorLists, ATensorThatSpansTwoLaunchesMovesOnce) {
 
 TEST_F(TensorLists, PointersLeftFromAnotherCallAreNotMembers) {
   ArgumentTraffic of_two = study_of(lists_of({40, 1, 50, 60}));
-  for (const uint32_t unused : {16U, 24U, right_list + 16, right_list + 24}) of_two.by_offset[unused] = {};
+  for (const uint32_t unused : {16U, 24U, right_list + 16, right_list + 24}) of_two.by_offset[unused].moved = {};
   of_two.read_by_sms = 2 * 41'000;
   EXPECT_EQ(by_tensor({{lists_of({40, 1, 50, 60}), &of_two}, {lists_of({2, 38, 50, 60}), &of_two}}),
             each_once({1, 2, 38, 40}));
