@@ -35,6 +35,7 @@ PROGRAM_PAIRS = [
     pair("gqa", *forms("wasteful", "repeat"), "copy"),
     pair("zeros", *forms("wasteful", "zeros"), "unread"),
     pair("kv-cache", *forms("wasteful", "cache"), "copy"),
+    pair("adamw", *forms("wasteful", "optimizer"), "fuse"),
     pair("cupy", *forms("cupy_pair"), "fuse"),
     pair("jax", *forms("jax_pair"), "fuse"),
 ]

@@ -7,6 +7,7 @@ import math
 import sys
 
 import torch
+import torch._dynamo  # the optimizer would import it later, with the GPU waiting
 import torch.nn.functional as F
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
@@ -73,6 +74,13 @@ def cache():
             return F.scaled_dot_product_attention(query, *(each[:, :, :length] for each in caches))
 
     return step
+
+
+def optimizer():
+    weights = [torch.ones(size * MIB, requires_grad=True) for size in (32, 16, 16, 8, 4)]
+    for each in weights:
+        each.grad = torch.randn_like(each)
+    return torch.optim.AdamW(weights, fused=is_fixed or None).step
 
 
 def gemm():
