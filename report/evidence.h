@@ -154,6 +154,7 @@ struct Evidence {
   // Both in launches of the counted size: what the others moved beyond that, and what they may have.
   double drift = 0;
   double doubt = 0;
+  double share_in_graph = 1;  // of a node's cold bytes, what reaches DRAM when its whole graph runs
 
   // The most trustworthy of the three that has any launches.
   const LiveSums& best_live() const {

@@ -95,6 +95,7 @@ class ReportBuilder {
 
   bool prepare(Evidence& evidence) const;
   size_t add_variant(Evidence evidence, const KernelReport& figures, ProgramBuilder::Process& program);
+  void weigh_nodes();
   std::vector<size_t> place_entries();
   void sort_transfers();
   void collect_findings();
@@ -217,6 +218,15 @@ void ReportBuilder::add_unreadable(const std::string& cause) {
   add_notice({"damaged-profile", cause + ". The report goes without it."});
 }
 
+void ReportBuilder::weigh_nodes() {
+  std::map<size_t, std::vector<Evidence*>> by_model;
+  for (const auto& [key, family] : m_families) {
+    if (key.kind != WorkKind::graph && key.graph.empty()) continue;
+    for (const size_t index : family) by_model[key.gpu_model].push_back(&m_entries[index].evidence);
+  }
+  for (const auto& [model, evidence] : by_model) note_shares_in_graphs(evidence);
+}
+
 // Returns where each entry went in Report::kernels.
 std::vector<size_t> ReportBuilder::place_entries() {
   std::vector<KernelReport> explained;
@@ -324,6 +334,7 @@ Report ReportBuilder::finish() {
   m_report.timeline = m_timeline.finish(start_unix_ns);
   m_report.timeline_basis = m_timeline.is_sampled() ? Basis::measured : Basis::estimated;
 
+  weigh_nodes();
   const std::vector<size_t> places = place_entries();
   std::erase_if(m_report.events, [&](const LaunchEvent& event) { return places[event.kernel] == no_entry; });
   for (LaunchEvent& event : m_report.events) {

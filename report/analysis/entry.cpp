@@ -161,6 +161,24 @@ Figure over_all(Figure each, const Evidence& evidence, bool all_were_counted) {
   return each;
 }
 
+// What DRAM moves for a launch of the entry's mean time.
+Figure moved_in_mean_time(const Evidence& evidence, const KernelReport& entry) {
+  const bool is_live = is_usual_live(evidence);
+  Traffic usual = is_live ? entry.live : entry.cold;
+  if (others_write_backs(entry) > 0) usual.dram_write.value = entry.clients[0].dram_write;
+  if (!is_live && evidence.study && evidence.study->requests_vary) {
+    const Study& study = *evidence.study;
+    if (study.mean_read) usual.dram_read.value = study.mean_read;
+    if (study.mean_written && entry.deferred_write.value)
+      usual.dram_write.value = std::max(0.0, *study.mean_written - *entry.deferred_write.value);
+  }
+  Figure moved = usual.dram_unsplit.value ? usual.dram_unsplit : plus(usual.dram_read, usual.dram_write);
+  if (moved.value) *moved.value *= evidence.share_in_graph;
+  // The time is that of all launches, and these bytes may be of a few.
+  if (entry.total_dram().basis == Basis::estimated || evidence.share_in_graph < 1) moved.basis = Basis::estimated;
+  return moved;
+}
+
 Flow flow_of(const Evidence& evidence, const Ledger& ledger) {
   const Counts none;
   const Counts& counts = evidence.study ? evidence.study->counts : none;
@@ -253,16 +271,10 @@ KernelReport explain_entry(const Evidence& evidence) {
   for (const auto& [path, share] : evidence.nvtx) entry.nvtx.push_back(share);
   describe_study(evidence, entry);
   if (evidence.live.launches != 0) entry.cold_to_live = cold_to_live_ledger(entry.cold, entry.live);
-  const Traffic& usual = is_usual_live(evidence) ? entry.live : entry.cold;
   entry.flow = flow_of(evidence, entry.ledger);
   withhold_impossible_buffers(entry);
   entry.clients = clients_of(evidence, entry);
-  Figure own_writes = usual.dram_write;
-  if (others_write_backs(entry) > 0) own_writes.value = entry.clients[0].dram_write;
-  Figure moved = usual.dram_unsplit.value ? usual.dram_unsplit : plus(usual.dram_read, own_writes);
-  // The time is that of all launches, and these bytes may be of a few.
-  if (entry.total_dram().basis == Basis::estimated) moved.basis = Basis::estimated;
-  entry.throughput = throughput_of(evidence, moved);
+  entry.throughput = throughput_of(evidence, moved_in_mean_time(evidence, entry));
   entry.bottleneck = bottleneck_of(entry, evidence);
   entry.counters = raw_counters(evidence);
   const bool is_fitted = evidence.study && evidence.study->is_fitted;

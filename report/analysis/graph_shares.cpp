@@ -2,6 +2,8 @@
 
 #include <map>
 
+#include "report/analysis/entry.h"
+
 namespace dramlens::report {
 namespace {
 
@@ -41,6 +43,17 @@ void fit_figure(std::vector<KernelReport>& entries, Figure KernelReport::*total)
 void fit_nodes_into_graphs(std::vector<KernelReport>& entries) {
   fit_figure(entries, &KernelReport::total_read);
   fit_figure(entries, &KernelReport::total_write);
+}
+
+void note_shares_in_graphs(const std::vector<Evidence*>& evidence) {
+  std::vector<KernelReport> alone;
+  alone.reserve(evidence.size());
+  for (const Evidence* each : evidence) alone.push_back(measure_entry(*each));
+  std::vector<KernelReport> fitted = alone;
+  fit_nodes_into_graphs(fitted);
+  for (size_t i = 0; i < evidence.size(); ++i) {
+    if (alone[i].total_bytes() > 0) evidence[i]->share_in_graph = fitted[i].total_bytes() / alone[i].total_bytes();
+  }
 }
 
 }  // namespace dramlens::report

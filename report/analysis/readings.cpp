@@ -54,6 +54,14 @@ double standard_error(Samples samples) {
   return std::sqrt(squares / (count - 1) / count);
 }
 
+double error_of_misses(const Measurement* cold) {
+  // The upper quartile of the scatter in 44 studies with repeats on an H200, as a share of their far hits.
+  constexpr double usual_scatter = 0.05;
+  const Samples hits = samples_of(cold, far_hits);
+  if (hits.size() == 1) return sector * usual_scatter * hits.front();
+  return sector * std::hypot(standard_error(samples_of(cold, l2_read_misses)), standard_error(hits));
+}
+
 // What an empty kernel shows of a counter at L1 or L2. Timing a launch makes it store one sector.
 double cache_floor(const Measurement* floor, std::string_view name) {
   if (name.starts_with("lts__") && is_total(name)) return quantile(samples_of(floor, {name}), 0.5);
@@ -200,8 +208,7 @@ std::optional<Study> Readings::study(const Observation& observation) const {
   Study study{.method = observation.method,
               .reason = observation.reason,
               .counts = net_counts(observation, *cold),
-              .error_of_misses = sector * std::hypot(standard_error(samples_of(cold, l2_read_misses)),
-                                                     standard_error(samples_of(cold, far_hits))),
+              .error_of_misses = error_of_misses(cold),
               .cold = traffic_of(cold, cold_floor),
               .warm = traffic_of(find(observation.id, Role::warm), floor_for(observation, Role::warm)),
               .changed_bytes = observation.changed_bytes};

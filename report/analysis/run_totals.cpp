@@ -49,6 +49,10 @@ void add_unsplit_totals(Report& report, const std::vector<const KernelReport*>& 
   report.clients.clear();
 }
 
+bool is_all_in_its_nodes(const KernelReport& graph, const Report& report) {
+  return graph.unseen_kernels.empty() && std::ranges::count(report.kernels, graph.name, &KernelReport::graph) != 0;
+}
+
 void note_omissions(Report& report, const std::vector<const KernelReport*>& entries) {
   double launches = 0;
   double transfers = 0;
@@ -59,7 +63,7 @@ void note_omissions(Report& report, const std::vector<const KernelReport*>& entr
     const bool is_left_out = (report.total_read.value && !entry->total_read.value) ||
                              (report.total_write.value && !entry->total_write.value) ||
                              (report.total_unsplit.value && !entry->total_dram().value);
-    if (!is_left_out || entry->kind == WorkKind::graph) continue;
+    if (!is_left_out || (entry->kind == WorkKind::graph && is_all_in_its_nodes(*entry, report))) continue;
     (is_transfer(entry->kind) ? transfers : launches) += static_cast<double>(entry->launches);
     any_withheld |= entry->is_withheld;
     transferred_bytes += static_cast<double>(entry->launches * entry->copy_bytes);
@@ -83,9 +87,11 @@ void note_omissions(Report& report, const std::vector<const KernelReport*>& entr
 void set_write_backs_apart(Report& report, const std::set<const KernelReport*>& in_totals) {
   for (KernelReport& transfer : report.transfers) {
     Figure& total = transfer.total_write;
-    const double by_others = others_write_backs(transfer) * static_cast<double>(transfer.launches);
-    if (!total.value || by_others <= 0 || !in_totals.contains(&transfer)) continue;
+    if (!total.value || others_write_backs(transfer) <= 0 || !in_totals.contains(&transfer)) continue;
     const double own = *transfer.clients[0].dram_write * static_cast<double>(transfer.launches);
+    // The total need not be the counted launches' mean times all launches.
+    const double by_others = *total.value - own;
+    if (by_others <= 0) continue;
     total = {own, Basis::estimated, "", std::min(total.noise, own)};
     transfer.total_write_by_others = by_others;
     report.total_write_by_others = report.total_write_by_others.value_or(0) + by_others;

@@ -67,6 +67,14 @@ class ChainFinder {
            m_flow.launches[written.launch].touched().read > 16 * most_bytes_of_a_total;
   }
 
+  // The host may hand what it fetches to later kernels by value. Partial sums are too few to count as a write.
+  void add_writers(Id allocation, std::set<size_t>& chains) {
+    for (const size_t user : m_users[allocation]) {
+      const std::vector<Use>& uses = m_flow.launches[user].uses;
+      if (std::ranges::find(uses, allocation, &Use::allocation)->touched.written > 0) chains.insert(last_of(user));
+    }
+  }
+
   void add(size_t index) {
     const FlowLaunch& launch = m_flow.launches[index];
     std::set<size_t> sharing;   // chains that it shares a large tensor with
@@ -77,6 +85,7 @@ class ChainFinder {
       for (const UseRef writer : use.reads ? m_flow.values[*use.reads].writers : std::vector<UseRef>()) {
         if (writer.launch < index) (is_a_total(writer) ? awaited : followed).insert(last_of(writer.launch));
       }
+      if (launch.kind == WorkKind::copy_to_host) add_writers(use.allocation, awaited);
       if (use.reads && is_large(launch, use.touched.read) && !users.empty()) sharing.insert(last_of(users.back()));
       for (const size_t earlier : use.writes ? std::exchange(users, {}) : Users()) followed.insert(last_of(earlier));
       users.push_back(index);

@@ -83,11 +83,39 @@ class FusionPlan {
   }
 
  private:
+  struct Piece {
+    double start;
+    double bytes;
+
+    double end() const { return start + bytes; }
+  };
+
+  // False if that kernel has most of the piece already.
+  bool take_in_hand(size_t kernel, size_t value, Piece piece) {
+    std::vector<Piece>& pieces = m_at_hand[{kernel, value}];
+    const auto covers = [&piece](const Piece& had) {
+      return std::min(had.end(), piece.end()) - std::max(had.start, piece.start) >= piece.bytes / 2;
+    };
+    if (std::ranges::any_of(pieces, covers)) return false;
+    pieces.push_back(piece);
+    return true;
+  }
+
   bool is_temporary(size_t index) const {
     const Value& value = m_flow.values[index];
     const auto is_inside = [this](UseRef at) { return m_fusion.contains(at.launch); };
     return !value.is_needed_later && !value.writers.empty() && !value.readers.empty() &&
            std::ranges::all_of(value.writers, is_inside) && std::ranges::all_of(value.readers, is_inside);
+  }
+
+  // The launches of a site all have its mean bytes, though the first to read a tensor may have moved most of them.
+  double share_beyond_first_read(UseRef at) {
+    const Use& use = m_flow[at];
+    const auto rest = m_first_reads_rest.find({m_flow.launches[at.launch].site, use.reads.value_or(0)});
+    if (rest == m_first_reads_rest.end() || use.dram.read <= 0) return 1;
+    const double by_first = std::clamp(rest->second, 0.0, use.dram.read);
+    rest->second -= by_first;
+    return 1 - by_first / use.dram.read;
   }
 
   void add(UseRef at, size_t kernel) {
@@ -97,11 +125,13 @@ class FusionPlan {
       share.read = 1;
       if (m_fusion.at(m_flow.values[*use.reads].writers.front().launch) != kernel) m_recomputing.insert(kernel);
     } else if (use.reads) {
-      const bool is_first = m_at_hand.emplace(kernel, *use.reads).second;
-      share.read = is_first ? 0 : 1;
-      if (is_first && kernel == 0) m_forward_inputs[*use.reads] = use.touched.read;
+      const bool is_first = take_in_hand(kernel, *use.reads, {use.position, use.touched.read});
+      share.read = is_first ? 0 : share_beyond_first_read(at);
+      if (is_first)
+        m_first_reads_rest[{m_flow.launches[at.launch].site, *use.reads}] = use.touched.read - use.dram.read;
+      if (is_first && kernel == 0) m_forward_inputs[*use.reads] += use.touched.read;
     }
-    if (use.writes) m_at_hand.emplace(kernel, *use.writes);
+    if (use.writes) take_in_hand(kernel, *use.writes, {use.position, use.touched.written});
     if (use.writes && is_temporary(*use.writes)) {
       share.written = 1;
       m_temporaries.insert(*use.writes);
@@ -112,7 +142,9 @@ class FusionPlan {
   const Dataflow& m_flow;
   const Fusion& m_fusion;
   Candidate m_candidate{"fuse"};
-  std::set<std::pair<size_t, size_t>> m_at_hand;  // fused kernels, and the values that they have read or made
+  // By fused kernel and value: what it has read or made.
+  std::map<std::pair<size_t, size_t>, std::vector<Piece>> m_at_hand;
+  std::map<std::pair<size_t, size_t>, double> m_first_reads_rest;  // by site and value
   std::map<size_t, double> m_forward_inputs;
   std::set<size_t> m_temporaries;
   std::set<size_t> m_recomputing;

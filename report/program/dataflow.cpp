@@ -9,8 +9,10 @@ namespace {
 constexpr double stray_share = 0.002;
 
 Use use_of(const Profile& profile, const RecordedLaunch& recorded, size_t access) {
-  const AllocationSpan& span = profile.allocations[recorded.accesses[access].allocation - 1];
-  return {span.id, recorded.tensors[access], static_cast<double>(span.bytes), span.is_pooled};
+  const Access& pointer = recorded.accesses[access];
+  const AllocationSpan& span = profile.allocations[pointer.allocation - 1];
+  return {span.id, recorded.tensors[access], static_cast<double>(span.bytes), span.is_pooled,
+          static_cast<double>(pointer.position)};
 }
 
 FlowLaunch call_on_lists(const Profile& profile, const RecordedLaunch& recorded) {
@@ -47,10 +49,12 @@ FlowLaunch flow_launch(const Profile& profile, const Shape& shape, const Recorde
   }
   launch.is_known = is_transfer(shape.kind) && shape.copy_bytes != 0;
   if (!studied) return launch;
+  launch.may_add_to_anything = studied->uses_atomics;
   for (Use& use : launch.uses) {
-    // No window sees atomics, and a sum is too small to show in any other way.
-    if (studied->uses_atomics && use.size <= most_bytes_of_a_total && use.touched.written == 0)
-      use.touched = {use.size, use.size};
+    if (!studied->uses_atomics || use.size > most_bytes_of_a_total) continue;
+    launch.may_add_to_anything = false;
+    // A sum is too small to show in any other way.
+    if (use.touched.written == 0) use.touched = {use.size, use.size};
   }
   const Moved touched = launch.touched();
   const double slack = 0.1 * (studied->read_by_sms + studied->stored) + 4096;
@@ -77,7 +81,7 @@ class Joiner {
         const double least = std::min(stray, 0.5 * launch.uses[use].size);
         const bool writes = touched.written > least;
         // A pointer that shows no traffic may still be read a little.
-        if (touched.read > least || !writes || !launch.is_known) read({index, use});
+        if (touched.read > least || !writes || !launch.is_known || launch.may_add_to_anything) read({index, use});
         if (writes) write({index, use});
       }
     }

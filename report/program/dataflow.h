@@ -14,6 +14,7 @@ struct Use {
   std::optional<uint32_t> tensor;
   double size = 0;
   bool is_pooled = false;
+  double position = 0;          // of its first pointer, in the tensor
   Moved touched;                // read from an empty L2, and stored
   double requested = 0;         // of L2
   Moved dram;                   // in the program; shares of the launch's until `price` is called
@@ -28,6 +29,7 @@ struct FlowLaunch {
   bool is_known = false;  // its uses account for nearly all that it reads and stores
   bool may_read_anything = false;
   bool uses_tma = false;
+  bool may_add_to_anything = false;  // it has atomics, which no window sees, and no total that they would go to
   std::optional<double> loaded;
   std::optional<double> changed;
   // A call on lists of tensors counts as one launch. These are the sites of its launches after the first.

@@ -70,15 +70,15 @@ void find_lists(const Profile& profile, std::vector<RecordedLaunch>& recorded, s
   for (size_t first = 0, end = 1; first < recorded.size(); first = end++) {
     while (end < recorded.size() && follows(recorded[end - 1].call, recorded[end].call)) ++end;
     const std::span lists = as_lists.subspan(first, end - first);
-    if (!may_have_lists(lists)) continue;
     const std::span run = std::span(recorded).subspan(first, end - first);
     const auto before = timed.find(run.front().call.sequence - 1);
     const auto after = timed.find(run.back().call.sequence + 1);
-    if ((before != timed.end() && follows(before->second, run.front().call)) ||
-        (after != timed.end() && follows(run.back().call, after->second))) {
+    const bool is_cut = (before != timed.end() && follows(before->second, run.front().call)) ||
+                        (after != timed.end() && follows(run.back().call, after->second));
+    if (!is_cut) {
+      if (const auto members = members_of_lists(lists)) treat_as_one_call(run, *members);
+    } else if (may_have_lists(lists)) {
       for (const RecordedLaunch& launch : run) of_cut_calls.insert(launch.call.sequence);
-    } else if (const auto members = members_of_lists(lists)) {
-      treat_as_one_call(run, *members);
     }
   }
   // Their tensors would get the bytes of the whole call.

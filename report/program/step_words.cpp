@@ -72,7 +72,9 @@ std::vector<std::string> tell_opportunities(const Report& report) {
   return {fmt::format("Look first at {}", all.front().text),
           fmt::format("Changing that would save {} a step.", saving_text(all.front())),
           fmt::format("With {}, a step would move ~{}.",
-                      all.size() == 1 ? "that done" : fmt::format("all {} changes", all.size()),
+                      all.size() == 1   ? "that done"
+                      : all.size() == 2 ? "both changes"
+                                        : fmt::format("all {} changes", all.size()),
                       format_bytes(report.program->step_floor()))};
 }
 

@@ -5,6 +5,9 @@
 namespace dramlens::report {
 namespace {
 
+// That many of PyTorch's launches cover 170 GB, so more are a loop.
+constexpr size_t most_launches = 2048;
+
 bool has_many_operands(const ListLaunch& launch) {
   return launch.operands.size() >= 8;
 }
@@ -24,6 +27,19 @@ bool is_unlike_its_study(const ListLaunch& launch) {
   const double slack = negligible_part * (launch.studied->read_by_sms + launch.studied->stored);
   return std::ranges::any_of(launch.operands, [&](const Operand& operand) {
     return seen_once(*launch.studied, operand.argument_offset) > 2 * operand.extent + slack;
+  });
+}
+
+// It moves a good part of a tensor, but not all, and the next launch gets the same pointer.
+bool leaves_work_to(const ListLaunch& launch, const ListLaunch& next) {
+  if (launch.studied == nullptr) return false;
+  const double much = negligible_part * (launch.studied->read_by_sms + launch.studied->stored);
+  return std::ranges::any_of(launch.operands, [&](const Operand& operand) {
+    const double seen = seen_once(*launch.studied, operand.argument_offset);
+    const auto is_same = [&](const Operand& other) {
+      return other.allocation == operand.allocation && other.extent == operand.extent;
+    };
+    return seen > much && seen < 0.9 * operand.extent && std::ranges::any_of(next.operands, is_same);
   });
 }
 
@@ -62,18 +78,9 @@ bool sizes_bear_out(std::span<const ListMember> members, std::span<const ListLau
   return std::max(by_size.*side, seen.*side) < 1.5 * std::min(by_size.*side, seen.*side);
 }
 
-}  // namespace
-
-bool may_have_lists(std::span<const ListLaunch> run) {
-  // That many of PyTorch's launches cover 170 GB, so more are a loop.
-  constexpr size_t most_launches = 2048;
-  return run.size() <= most_launches && std::ranges::any_of(run, has_many_operands);
-}
-
-std::optional<std::vector<ListMember>> members_of_lists(std::span<const ListLaunch> run) {
-  const auto unlike = std::ranges::find_if(run, is_unlike_its_study);
-  if (unlike == run.end()) return std::nullopt;
-  const std::map<uint32_t, Moved> directions = directions_in(*unlike->studied);
+// Empty if their sizes are not what was moved.
+std::vector<ListMember> members_by(const ArgumentTraffic& studied, std::span<const ListLaunch> run) {
+  const std::map<uint32_t, Moved> directions = directions_in(studied);
   std::vector<ListMember> members;
   std::map<Id, size_t> member_of;
   for (size_t launch = 0; launch < run.size(); ++launch) {
@@ -91,6 +98,23 @@ std::optional<std::vector<ListMember>> members_of_lists(std::span<const ListLaun
   }
   if (!sizes_bear_out(members, run)) members.clear();
   return members;
+}
+
+}  // namespace
+
+bool may_have_lists(std::span<const ListLaunch> run) {
+  return run.size() <= most_launches && std::ranges::any_of(run, has_many_operands);
+}
+
+std::optional<std::vector<ListMember>> members_of_lists(std::span<const ListLaunch> run) {
+  if (run.size() > most_launches) return std::nullopt;
+  if (const auto unlike = std::ranges::find_if(run, is_unlike_its_study); unlike != run.end())
+    return members_by(*unlike->studied, run);
+  const auto partial = std::ranges::adjacent_find(run, leaves_work_to);
+  if (partial == run.end()) return std::nullopt;
+  // Launches that look a few things up in one table are like this too, and their studies do fit them.
+  std::vector<ListMember> members = members_by(*partial->studied, run);
+  return members.empty() ? std::nullopt : std::optional(std::move(members));
 }
 
 }  // namespace dramlens::report

@@ -22,8 +22,8 @@ struct ListMember {
 // `run` is consecutive launches of one kernel from one place.
 bool may_have_lists(std::span<const ListLaunch> run);
 
-// Nothing if their studies fit them. Each tensor is taken to be moved whole and once, or not at all if their sizes do
-// not bear that out.
+// Nothing if their studies fit them, and they do not share the work on a tensor. Each tensor is taken to be moved whole
+// and once, or not at all if their sizes do not bear that out.
 std::optional<std::vector<ListMember>> members_of_lists(std::span<const ListLaunch> run);
 
 }  // namespace dramlens::report

@@ -98,6 +98,7 @@ TEST(Bounds, NodesShareWhatTheirGraphMoved) {
   EXPECT_EQ(large.total_read.basis, Basis::estimated);
   EXPECT_GE(large.total_read.noise, 30 * mb) << "all 40 MB may be the other node's";
   EXPECT_EQ(bytes_of(report.total_read), 40 * mb);
+  EXPECT_NEAR(large.throughput.bytes_per_second.value.value_or(0), 3 * mb / 100e-6, 1);
 }
 
 TEST(Bounds, WriteBacksDuringATransferAreNotItsOwn) {
@@ -111,6 +112,21 @@ TEST(Bounds, WriteBacksDuringATransferAreNotItsOwn) {
   EXPECT_EQ(report.total_write_by_others, 40 * mb - 10 * 32);
   EXPECT_EQ(bytes_of(report.total_write), 40 * mb);
   EXPECT_EQ(client(report.clients, "earlier-work").dram_write, 40 * mb - 10 * 32);
+}
+
+TEST(Bounds, TheyAndItsOwnComeToItsTotalWherePlacesDiffer) {
+  SyntheticProfile profile;
+  const Id memset = profile.add_shape({.kind = WorkKind::memset, .copy_bytes = 32}, 90);
+  profile.count_live(memset, 0, 32, 2 * mb, 4);
+  profile.tallies.push_back(profile.tallies[0]);
+  profile.tallies[1].launches = 10;
+  for (Tally& place : profile.tallies) place.counted = 2;
+  profile.tallies[0].dram_write = 2 * mb;
+  profile.tallies[1].dram_write = 6 * mb;
+  const Report report = analyze_profiles({profile});
+  EXPECT_EQ(bytes_of(report.total_write), 120 * mb);
+  EXPECT_EQ(bytes_of(report.transfers.at(0).total_write), 100 * 32);
+  EXPECT_EQ(report.total_write_by_others, 120 * mb - 100 * 32);
 }
 
 // The kernel asks L2 for 8 MB and reads them from DRAM. A window over its one argument shows the given bytes.

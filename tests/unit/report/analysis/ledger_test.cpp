@@ -46,6 +46,19 @@ TEST(Ledger, FillsStandInForMissesOnlyWithinTheirScatter) {
   EXPECT_EQ(remainder(7 * mb, 6 * mb, 6.2 * mb), mb);
 }
 
+TEST(Ledger, ASingleReadingScattersWithWhatTheFarPartitionServed) {
+  const auto remainder = [](double far) {
+    SyntheticProfile profile = streaming(4.4 * mb, 4 * mb);
+    auto& counters = profile.measurements.front().counters;
+    counters[l2_fills.name].add(4.4 * mb / sector);
+    counters[far_hits.name].add(far / sector);
+    (counters[l2_read_misses.name] = {}).add((4 * mb + far) / sector);
+    return line_bytes(only_kernel(analyze_profiles({profile}), "stream").ledger.read, "remainder");
+  };
+  EXPECT_EQ(remainder(4 * mb), 0);
+  EXPECT_EQ(remainder(mb), 0.4 * mb);
+}
+
 TEST(Ledger, MergingCannotExplainSectorsThatChanged) {
   SyntheticProfile profile = streaming(8 * mb, mb);
   profile.observations[0].changed_bytes = 3 * mb;

@@ -244,6 +244,28 @@ TEST(SyntheticRun, TotalsSayWhatTheyLeaveOut) {
   EXPECT_EQ(std::ranges::count(report.verdict, "That leaves out " + report.totals_omit + "."), 1);
 }
 
+TEST(SyntheticRun, SoDoThoseWithAGraphThatHasNoNodesToSpeakForIt) {
+  EXPECT_EQ(with_uncounted({.kind = WorkKind::graph, .name = "graph 1"}).totals_omit,
+            "2 launches whose bytes were never counted");
+}
+
+TEST(SyntheticRun, ColdLaunchesThatShareAnEntryAllCountTowardsItsTotal) {
+  SyntheticProfile profile;
+  profile.process.mode = "cold";
+  const auto count = [&profile](Id shape, double bytes, uint64_t launches) {
+    profile.observe(shape, Method::in_place);
+    profile.measure(Role::cold, {{dram_read, bytes}, {l2_reads, bytes}, {l2_writes, bytes}, {dram_write, 0}}, launches);
+    profile.measure(Role::drain, {{dram_write, bytes}}, launches);
+  };
+  const Id two_sizes = profile.add_shape({.name = "grows"}, 40);
+  count(two_sizes, 10 * mb, 10);
+  count(two_sizes, 12 * mb, 30);
+  count(profile.add_shape({.name = "grows"}, 60), 11 * mb, 60);
+  const KernelReport kernel = only_kernel(analyze_profiles({profile}), "grows");
+  EXPECT_EQ(bytes_of(kernel.total_read), (100 + 360 + 660) * mb);
+  EXPECT_EQ(bytes_of(kernel.total_write), (100 + 360 + 660) * mb);
+}
+
 TEST(SyntheticRun, UncountedMemsetsMatterAboveAThousandthOfTheTotals) {
   const auto omitted = [](uint64_t bytes) {
     return with_uncounted({.kind = WorkKind::memset, .name = "memset", .copy_bytes = bytes}).totals_omit;

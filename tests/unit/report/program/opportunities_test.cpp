@@ -108,6 +108,42 @@ TEST_F(MadeUpStep, ASolverFusesUpToEachSumThatItWaitsFor) {
   EXPECT_EQ(saved, 4 * 64);
 }
 
+TEST_F(MadeUpStep, ASumThatReachesTheHostThroughAWorkspaceEndsItsChain) {
+  const Id x = tensor(64), y = tensor(64), workspace = tensor(0.128);
+  FlowLaunch& dot = launch("dot", {x, y}, {workspace});
+  dot.uses[2].touched.written = dot.uses[2].dram.written = 12'000;
+  copy_to_host(workspace);
+  launch("axpy", {x, y}, {y});
+  EXPECT_THAT(savings(), IsEmpty());
+}
+
+TEST_F(MadeUpStep, ZerosThatAtomicsMayAddToAreNotUnread) {
+  const Id matrix = tensor(600), y = tensor(64);
+  launch("fill", {}, {y}).is_matrix_work = true;
+  launch("spmv", {matrix}, {y}).may_add_to_anything = true;
+  EXPECT_THAT(savings(), IsEmpty());
+}
+
+TEST_F(MadeUpStep, TheHalvesOfATensorAreNotTheSameBytes) {
+  const Id in = tensor(100);
+  for (const double position : {0.0, 50 * megabyte, 50 * megabyte}) {
+    Use& half = launch("scale", {in}, {tensor(50)}).uses[0];
+    half.position = position;
+    half.touched.read = half.dram.read = half.requested = 50 * megabyte;
+  }
+  EXPECT_THAT(savings(), ElementsAre(Pair("fuse", 50)));
+}
+
+TEST_F(MadeUpStep, ALoopThatReadsItsInputFromDramOnceSavesNothing) {
+  const Id in = tensor(16);
+  for (int i = 0; i < 4; ++i) {
+    FlowLaunch& sum = launch("sum_rows", {in}, {tensor(0.016)});
+    sum.site = 0;
+    sum.uses[0].dram.read = sum.dram.read = 4 * megabyte;
+  }
+  EXPECT_THAT(savings(), IsEmpty());
+}
+
 TEST_F(MadeUpStep, ABackwardChainWorksOutAgainWhatItsForwardChainKept) {
   const Id in = tensor(10), x = tensor(100), cube = tensor(100), inner = tensor(100), y = tensor(100);
   const Id dy = tensor(100), d_inner = tensor(100), dx = tensor(100), out = tensor(10);

@@ -76,6 +76,26 @@ TEST_F(TensorLists, PointersLeftFromAnotherCallAreNotMembers) {
             each_once({1, 2, 38, 40}));
 }
 
+// Each launch has room for so many bytes of the one pair of tensors.
+std::vector<ListLaunch> in_pieces(size_t launches, double bytes, ArgumentTraffic& studied) {
+  const std::vector<Operand> pair{{.extent = 90'000, .allocation = 90},
+                                  {.argument_offset = right_list, .extent = 90'000, .allocation = first_right + 90}};
+  studied = {.by_offset = {{0, {{bytes, bytes}, 90'000}}, {right_list, {{bytes, 0}, 90'000}}},
+             .read_by_sms = 2 * bytes,
+             .stored = bytes};
+  return {launches, {pair, &studied}};
+}
+
+TEST_F(TensorLists, LaunchesThatShareTheWorkOnALargeTensorAreOneCall) {
+  ArgumentTraffic of_a_third;
+  EXPECT_EQ(by_tensor(in_pieces(3, 30'000, of_a_third)), each_once({90}));
+}
+
+TEST_F(TensorLists, AFewLookupsInOneTableAreNot) {
+  ArgumentTraffic of_a_lookup;
+  EXPECT_FALSE(members_of_lists(in_pieces(3, 3000, of_a_lookup)));
+}
+
 TEST_F(TensorLists, LaunchesThatTheirStudyFitsAreLeftToIt) {
   const std::vector<ListLaunch> run{{lists_of({40, 1, 2, 3}), &studied}, {lists_of({41, 4, 5, 6}), &studied}};
   EXPECT_FALSE(members_of_lists(run));
