@@ -66,6 +66,7 @@ void Watchdog::wind_down() {
     if (m_has_left_gpus) collectors::stop_hooks();
     if (has_reported || (!m_has_left_gpus && record::Clock::now() < deadline)) continue;
     has_reported = true;
+    m_gate.enter([](Program& program) { program.devices.stop_all_sampling(); });
     notice_if_abandoned();
     collect_times(true);
     m_gate.enter(std::mem_fn(&Program::stop_timing));

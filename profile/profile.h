@@ -121,7 +121,7 @@ struct Access {
   bool is_first = false;  // nothing on the GPU has used that allocation before
 };
 
-enum class WorkKind { kernel, graph, copy_to_device, copy_to_host, copy_on_device, copy_peer, memset };
+enum class WorkKind : uint8_t { kernel, graph, copy_to_device, copy_to_host, copy_on_device, copy_peer, memset };
 
 // One kind of launch. Shapes that differ only in `arguments` are merged by the report when their traffic agrees.
 struct Shape {

@@ -35,7 +35,8 @@ bool Context::is_idle() {
   try {
     const CurrentContext current(handle);
     return !program().is_off_limits() && outstanding.is_idle();
-  } catch (const Problem&) {
+  } catch (const Problem& problem) {
+    if (problem.id == "program-fault" && device.id != 0) m_services.store.recorder.notice(problem.id, problem.what());
     return true;
   }
 }
@@ -65,8 +66,9 @@ void Context::remove_instruments() {
 
 void Context::remove_instruments_if_idle() {
   if (m_instruments || stopwatches.is_any_running()) await_last_work();
+  const bool has_ended = is_idle();  // which also tells a fault in its last work
   if (!m_instruments) return;
-  if (is_idle()) return remove_instruments();
+  if (has_ended) return remove_instruments();
   m_instruments->scheduler.forget_replays("a context was destroyed while other work was still running");
 }
 

@@ -51,6 +51,11 @@ void Devices::stop_sampling(int ordinal) {
   if (found != m_states.end() && found->second.sampling) found->second.sampling->stop();
 }
 
+bool Devices::is_sampling() const {
+  return std::ranges::any_of(
+      m_states, [](const auto& each) { return each.second.sampling && each.second.sampling->is_started(); });
+}
+
 void Devices::stop_all_sampling() {
   for (const auto& [ordinal, state] : m_states) stop_sampling(ordinal);
 }

@@ -26,6 +26,7 @@ class Devices {
   bool start_sampling(int ordinal);
   void stop_sampling(int ordinal);
   void stop_all_sampling();
+  bool is_sampling() const;
 
  private:
   struct State {

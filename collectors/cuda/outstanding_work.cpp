@@ -9,6 +9,11 @@ namespace {
 
 bool has_ended(CUresult query) {
   if (query == CUDA_SUCCESS || query == CUDA_ERROR_NOT_READY) return query == CUDA_SUCCESS;
+  // These say that the stream has gone, as at exit, and nothing of its work.
+  if (query == CUDA_ERROR_DEINITIALIZED || query == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
+      query == CUDA_ERROR_INVALID_CONTEXT || query == CUDA_ERROR_INVALID_HANDLE) {
+    check(query);
+  }
   const char* name = "an error";
   driver().cuGetErrorName(query, &name);
   throw Problem("program-fault", fmt::format("the program's work on the GPU ended with {}, so counting stops. "

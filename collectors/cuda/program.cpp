@@ -181,9 +181,9 @@ bool Program::wind_down(bool waits) {
   for (const auto& [handle, context] : contexts) {
     if (waits) context->await_last_work();
     if (context->is_instrumented() && context->is_idle()) context->remove_instruments();
-    has_left_all &= !context->is_instrumented();
+    has_left_all &= !context->is_instrumented() && (!devices.is_sampling() || context->is_idle());
   }
-  devices.stop_all_sampling();
+  if (has_left_all) devices.stop_all_sampling();
   return has_left_all;
 }
 

@@ -22,6 +22,7 @@ class Sampling {
   void start();
   // Decodes what is left, and releases the counters.
   void stop();
+  bool is_started() const { return m_thread.joinable(); }
   record::SampleShares& shares() { return m_shares; }
 
  private:

@@ -18,7 +18,7 @@ namespace {
 class Dispatcher {
  public:
   Dispatcher(const config::Settings& settings, ProgramGate& gate, record::Store& store)
-      : m_names_buffers(settings.mode == config::Mode::explain || settings.mode == config::Mode::instrument),
+      : m_studies(settings.mode == config::Mode::explain || settings.mode == config::Mode::instrument),
         m_gate(gate),
         m_store(store),
         m_classes(settings.mode == config::Mode::instrument) {}
@@ -45,7 +45,7 @@ class Dispatcher {
   record::Whereabouts whereabouts();
   uint64_t fingerprint_now_and_then();
 
-  bool m_names_buffers;
+  bool m_studies;
   std::atomic_flag m_has_seen_work;
   ProgramGate& m_gate;
   record::Store& m_store;
@@ -73,6 +73,11 @@ struct DispatcherUse {
   static inline std::atomic<int> count = 0;
 };
 
+bool is_main_thread() {
+  thread_local const bool is_main = syscall(SYS_gettid) == getpid();
+  return is_main;
+}
+
 // exit() destroys its thread's objects before it runs any handler, and so before CUPTI's own static objects go.
 // The first call on a thread takes the loader's lock.
 void settle_when_thread_ends() {
@@ -88,7 +93,7 @@ void settle_when_thread_ends() {
 }
 
 void Dispatcher::on_thread_end() {
-  const bool is_main = syscall(SYS_gettid) == getpid();
+  const bool is_main = is_main_thread();
   // This thread's CUDA state may be gone already.
   start_own_thread([&] {
     m_gate.enter([&](Program& program) { is_main ? program.main_thread_ends() : program.settle(); });
@@ -119,7 +124,9 @@ void Dispatcher::enter(const Hook& hook, Call& call) {
     work->scope = (has_scope ? call.where : whereabouts()).scope;
   place_submission(m_store, call, *work);
   if (work->has_new_shape) m_store.scopes.note_new_kernel(work->shape, work->function());
-  if (work->ticket.needs_after || work->patch_plan.patched) settle_when_thread_ends();
+  // The main thread may launch nothing that is profiled, and those that do may outlive it, as autograd's do.
+  if (work->ticket.needs_after || work->patch_plan.patched || (m_studies && is_main_thread()))
+    settle_when_thread_ends();
   LaunchPatcher::begin_call(work->patch_plan, work->cuda_stream);
 }
 
@@ -140,9 +147,7 @@ void Dispatcher::leave(const Hook& hook, Call& call) {
   const bool succeeded = call.has_succeeded();
   if (succeeded && hook.allocates) {
     m_store.scopes.look_for_torch();
-    call.where.scope = m_store.scopes.is_on() ? whereabouts().scope
-                       : m_names_buffers      ? m_store.scopes.native.here()
-                                              : 0;
+    call.where.scope = m_store.scopes.is_on() ? whereabouts().scope : m_studies ? m_store.scopes.native.here() : 0;
   }
   if (!work && hook.on_exit.empty() && (!succeeded || hook.on_success.empty())) return;
   m_gate.enter([&](Program& program) {

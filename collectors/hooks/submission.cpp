@@ -25,15 +25,9 @@ CUcontext context_of(const Program& program, const Call& call, CUstream stream) 
 }
 
 record::LaunchTimes::Call timed_call(const Call& call, const Submission& work) {
-  return {call.data.correlationId,
-          work.context->device.id,
-          work.shape,
-          work.nvtx,
-          work.kind,
-          work.sequence,
-          work.stopwatch.has_value(),
-          work.scope,
-          work.ticket.range != 0};
+  return {
+      call.data.correlationId,    work.context->device.id, work.shape, work.nvtx, work.sequence, work.scope, work.kind,
+      work.stopwatch.has_value(), work.ticket.range != 0};
 }
 
 // CUPTI makes static objects during a context's first ranges, and the recording must end before exit() destroys them.

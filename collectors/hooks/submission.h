@@ -18,7 +18,7 @@ class Submission : public record::Work {
   uint64_t launch_allocation = 0;  // what the driver may allocate for it
   // It changes no memory, so it may overlap anything. It only keeps its stream busy.
   bool is_passive = false;
-  bool has_unseen_work = false;  // which CUPTI gives no records of
+  bool has_unseen_work = false;  // which CUPTI ties no records to
   std::optional<Stopwatches::Watch> stopwatch;
   LaunchPatcher::Plan patch_plan;
   std::shared_ptr<const record::NodeOrigin> origin;  // of captured work

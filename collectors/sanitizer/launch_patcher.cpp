@@ -252,6 +252,10 @@ void LaunchPatcher::land(bool waits) {
 
 void LaunchPatcher::tick() {
   land(false);
+  collect_ended_times();
+}
+
+void LaunchPatcher::collect_ended_times() {
   if (m_times.is_any_running()) guarded([this] { collect_times(); });
 }
 
@@ -276,7 +280,7 @@ bool LaunchPatcher::finish(bool waits) {
   guarded([&] {
     if ((m_log || m_times.is_any_running()) && await_idle(waits) && !m_flight) m_log.reset();
   });
-  tick();
+  collect_ended_times();
   return !m_flight || m_has_failed;
 }
 

@@ -62,6 +62,7 @@ class LaunchPatcher {
   bool prepare_log();
   std::shared_ptr<Flight> take_off(const record::Work& work, const KernelLaunch& launch);
   void collect_times();
+  void collect_ended_times();
   record::LaunchLog read_log(Flight& flight);
   void guarded(const std::function<void()>& action);
 

@@ -27,6 +27,7 @@ bool LaunchTimes::count(const Call& call) {
   const bool wants_accesses = m_recorder.count_launch(call.launch());
   const std::lock_guard lock(m_mutex);
   m_slots[call.correlation % ring_size] = {call};
+  m_has_whole_graphs |= call.is_timed_whole && call.kind == WorkKind::graph;
   return wants_accesses;
 }
 
@@ -67,6 +68,8 @@ void LaunchTimes::consume(std::span<const ActivityRecord> records) {
     Slot& slot = m_slots[record.correlation % ring_size];
     const Call& call = slot.call;
     const bool is_known = call.shape != 0 && call.correlation == record.correlation;
+    // Work inside a conditional node would take half of the samples from its own graph.
+    if (!is_known && m_has_whole_graphs && (record.graph_node != 0 || record.correlation == 0)) continue;
     launch.nvtx = call.nvtx;
     launch.sequence = call.sequence;
     launch.scope = call.scope;

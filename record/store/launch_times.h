@@ -29,10 +29,10 @@ class LaunchTimes {
     Id device = 0;
     Id shape = 0;
     Id nvtx = 0;
-    WorkKind kind = WorkKind::kernel;
     uint64_t sequence = 0;
-    bool is_timed_whole = false;  // by time_whole, since some of its work gets no records
     Id scope = 0;
+    WorkKind kind = WorkKind::kernel;
+    bool is_timed_whole = false;  // by time_whole, since no record is tied to some of its work
     bool is_in_range = false;
 
     Launch launch() const {
@@ -62,9 +62,10 @@ class LaunchTimes {
 
  private:
   struct Slot {
-    Call call;
+    [[no_unique_address]] Call call;
     bool timed = false;
   };
+  static_assert(sizeof(Slot) == 32, "each further word costs the ring 2 MB");
   struct RunningGraph {
     Launch span;
     bool has_changed = true;
@@ -89,6 +90,7 @@ class LaunchTimes {
   std::unordered_set<uint32_t> m_own_streams;
   std::unordered_map<uint32_t, RunningGraph> m_graphs;
   std::unordered_map<uint32_t, Parent> m_parents;
+  bool m_has_whole_graphs = false;
 };
 
 }  // namespace dramlens::record

@@ -46,11 +46,15 @@ size_t ReplayStudy::repeats_in(size_t pass, Effort effort) const {
   if (m_passes.counts_only_in_sms(pass)) return 1;
   if (m_steps.size() > 1) return pass == 0 ? 3 : 1;
   const bool is_small = m_real.traffic < small_traffic;
-  const bool can_afford_more = effort == Effort::thorough && m_real.seconds < short_kernel_seconds;
+  const bool is_short = m_real.seconds < short_kernel_seconds;
+  const bool can_afford_more = effort == Effort::thorough && is_short;
   if (pass == 0) return can_afford_more ? 21 : is_small ? 9 : m_real.traffic < large_traffic ? 5 : 3;
-  if (effort == Effort::usual && m_real.traffic >= large_traffic) return 1;
   // Which L2 partition misses first varies, and the two counters that cancel that out cannot share a pass.
-  if (m_passes.counts_misses(pass)) return can_afford_more && !is_small ? 15 : 3;
+  const bool reads_again = m_real.traffic - m_real.stored > 2 * m_real.dram_read;
+  const bool steadies_misses = !is_small && (can_afford_more || (reads_again && is_short && !m_passes.is_wide()));
+  if (m_passes.counts_misses(pass) && steadies_misses) return 15;
+  if (effort == Effort::usual && m_real.traffic >= large_traffic) return 1;
+  if (m_passes.counts_misses(pass)) return 3;
   // A kernel's first run in a pass finds the instruction caches cold.
   return effort == Effort::thorough ? 3 : 2;
 }

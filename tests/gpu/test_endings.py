@@ -47,7 +47,9 @@ def test_an_abrupt_end_keeps_its_status_and_its_profile(run, job, status):
     sizes = profiled.fields(job.command[-1])
     assert_timed(profiled, "before_the_end", sizes["launches"])
     assert_measured(profiled.kernel("before_the_end"), job, sizes["bytes"])
-    if job.baseline.name != "illegal_address":  # which ends in order, through exit()
+    if job.baseline.name == "illegal_address":  # which ends in order, through exit()
+        assert "program-fault" in profiled.notices()
+    else:
         assert not profiled.report["complete"]
         assert "cut-short" in profiled.notices()
 

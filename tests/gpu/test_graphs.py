@@ -23,6 +23,7 @@ WHOLE = {
 }
 UPDATED = ["updated_graph", "updated_child_graph"]
 GRAPHS = cases("graphs", "kernel_nodes", "capture_beside_thread", *UPDATED, *WHOLE).in_every_mode()
+STREAMS = cases("conditional_stream").in_every_mode()
 
 
 @for_jobs(GRAPHS)
@@ -89,6 +90,14 @@ def test_a_conditional_nodes_kernel_is_named_and_timed(run, job):
     assert graph["unseen_kernels"] == ["conditional_body"]
     # A launch takes at least a microsecond.
     assert graph["total_ns"] >= 1000 * sizes["launches"]
+
+
+@for_jobs(STREAMS)
+def test_a_graph_has_all_bytes_of_its_conditional_node(run, job):
+    profiled, sizes = same_case(run, job, "conditional_stream")
+    (graph,) = profiled.inside("conditional_stream", "graph")
+    for side in ("total_read", "total_write"):
+        assert_near(side, graph.get(side), sizes["launches"] * sizes["bytes"], 0.03)
 
 
 @pytest.mark.parametrize("case", WHOLE)

@@ -3,6 +3,7 @@
 import importlib.util
 import json
 import os
+import re
 import site
 import subprocess
 import sys
@@ -30,6 +31,8 @@ class Environment:
         env["PATH"] = f"{self.folder}/bin:{env['PATH']}"
         command = [self.folder / "bin" / program, *map(str, arguments)]
         done = subprocess.run(command, cwd=self.folder, env=env, text=True, capture_output=True, timeout=timeout)
+        if missing := re.search(r"Could not find \w+ using the following files: (\S+)", done.stderr):
+            pytest.skip(f"a build from source needs {missing[1]}")
         assert done.returncode == 0, done.stderr
         return done.stdout
 

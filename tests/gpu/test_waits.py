@@ -37,6 +37,14 @@ def test_a_long_kernel_stays_within_the_study_budget(run, job):
     assert_near("added ms", 1000 * (profiled.seconds - run(job.baseline).seconds), (-2000, 1000 * (BUDGET + 4)))
 
 
+@pytest.mark.parametrize("way", [("live",), ("sample", "--sample-interval", "1ms")], ids=lambda way: way[0])
+def test_a_kernel_that_outlasts_the_duration_keeps_its_bytes_and_time(run, way):
+    profiled = run(cases("three_seconds").only_under(*way, "--duration", "2"))
+    assert profiled.fields("three_seconds") == {"seconds": 3, "checksum": 1}
+    assert_near("the kernel's time in ns", profiled.kernel("long_kernel")["total_ns"], 3e9, 0.05)
+    assert "total_read" in profiled.kernel("long_kernel")
+
+
 @pytest.mark.slow
 def test_a_30_second_kernel_is_not_replayed_dozens_of_times(run):
     default_budget = 60

@@ -71,6 +71,7 @@ def test_a_loop_in_a_graph_has_its_kernels_and_its_time(machine, options):
     assert graph["unseen_kernels"] == ["bump"]
     assert graph["total_ns"] >= 0.999 * 5 * duration_ns(2 * ARRAY)
     assert graph["total_read"] == pytest.approx(5 * ARRAY, abs=L2[0])
+    assert graph["total_write"] == pytest.approx(5 * ARRAY, abs=L2[0])
     assert "`bump`" in " ".join(profile.report["verdict"])
 
 

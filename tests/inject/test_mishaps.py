@@ -78,7 +78,7 @@ def test_the_program_can_have_all_the_memory_that_dramlens_held(machine):
 
 
 @pytest.mark.parametrize("sound_launches", [0, 20])
-@pytest.mark.parametrize("mode", ["explain", "live", "cold"])
+@pytest.mark.parametrize("mode", ["explain", "live", "cold", "sample"])
 def test_the_program_sees_its_own_fault_and_the_report_names_it(machine, mode, sound_launches):
     profile = machine.profile(f"fault {sound_launches}", "--mode", mode, prints=FAULTED, notices={"program-fault"})
     assert "CUDA_ERROR_ILLEGAL_ADDRESS" in profile.notices()["program-fault"]

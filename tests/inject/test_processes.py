@@ -49,6 +49,11 @@ def test_another_thread_may_call_exit(machine):
     assert_timed(profile.kernel("bump"), 1)
 
 
+def test_replays_are_made_at_exit_though_the_main_thread_had_none(machine):
+    profile = machine.profile("launching_thread_stays", "--kernel-name", "bump", prints=["late: 7", "data: 8"])
+    assert_replayed(profile.kernel("bump"))
+
+
 def test_exit_does_not_wait_for_a_kernel_that_is_still_running(machine):
     profile = machine.profile("exit_while_running", prints="data: 1")
     assert_timed(profile.kernel("bump"), 1)

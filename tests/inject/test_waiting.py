@@ -50,6 +50,12 @@ def test_a_kernel_that_outlasts_the_duration_is_measured(machine):
     assert entry["total_ns"] >= 2e9
 
 
+def test_a_kernel_that_outlasts_the_duration_is_sampled_to_its_end(machine):
+    options = ("--duration", "700ms", "--mode", "sample", "--sample-interval", "1ms")
+    entry = machine.profile("long_kernel 1 2000", *options, prints="seen: 0").kernel("await_flag")
+    assert entry["total_ns"] >= 2e9 and entry["counted_launches"] == 1
+
+
 @pytest.mark.threaded
 def test_a_replay_is_given_up_if_memory_is_freed_beside_waiting_work(machine):
     bump = machine.profile("freed_beside_waiting_work", prints=["data: 1", "gate: opened"]).kernel("bump")

@@ -62,10 +62,10 @@ void launch_graph(const CUgraph_st& graph, CUstream stream) {
   for (const CUgraphNode_st& node : graph.nodes) {
     if (!node.is_enabled) continue;
     if (node.type == CU_GRAPH_NODE_TYPE_CONDITIONAL) {
-      // CUPTI 13.0 gives no records of the work inside a conditional node.
-      const TracedKinds outside = std::exchange(trace().kinds, {});
+      // CUPTI 13.0 does not tie its records of the work inside a conditional node to the graph's launch.
+      const uint32_t outside = std::exchange(caller().correlation, 0);
       for (unsigned turn = 0; turn < node.turns; ++turn) launch_graph(*node.child, stream);
-      trace().kinds = outside;
+      caller().correlation = outside;
     } else if (node.child != nullptr) {
       launch_graph(*node.child, stream);
     } else {

@@ -193,9 +193,8 @@ CASE(branches, "two kernel nodes with no edge between them, each on half of the 
   print_bumped(bench.data, many_launches);
 }
 
-BUMP_KERNEL(conditional_body)
-CASE(conditional_node, "a graph whose kernel is in the body of an IF node") {
-  const Workbench bench("conditional_node");
+template <typename Work>
+static GraphExec with_true_condition(const Workbench& bench, Work work) {
   Graph graph;
   CHECK(cudaGraphCreate(graph.out(), 0));
   CUgraphNodeParams parameters{};
@@ -210,8 +209,27 @@ CASE(conditional_node, "a graph whose kernel is in the body of an IF node") {
 
   cudaGraph_t body = condition.phGraph_out[0];
   CHECK(cudaStreamBeginCaptureToGraph(bench.stream, body, nullptr, nullptr, 0, cudaStreamCaptureModeGlobal));
-  bench.add(conditional_body);
+  work();
   CHECK(cudaStreamEndCapture(bench.stream, &body));
-  bench.launch(instantiate(graph), many_launches);
+  return instantiate(graph);
+}
+
+BUMP_KERNEL(conditional_body)
+CASE(conditional_node, "a graph whose kernel is in the body of an IF node") {
+  const Workbench bench("conditional_node");
+  bench.launch(with_true_condition(bench, [&] { bench.add(conditional_body); }), many_launches);
   print_bumped(bench.data, many_launches);
+}
+
+BUMP_KERNEL(conditional_stream)
+SEPARATE_CASE(conditional_stream, "the same over an array far larger than L2") {
+  constexpr size_t bytes = 1024 * mib;
+  constexpr size_t words = bytes / sizeof(unsigned);
+  constexpr unsigned launches = 8;
+  const DeviceArray<unsigned> data(words);
+  const Workbench bench("conditional_stream");
+  finish();
+  const auto add = [&] { conditional_stream<<<words / block_size, block_size, 0, bench.stream>>>(data); };
+  bench.launch(with_true_condition(bench, add), launches);
+  print({{"bytes", bytes}, {"launches", launches}, {"checksum", checksum(data, mib)}});
 }

@@ -129,6 +129,10 @@ static void run_for(unsigned seconds) {
 CASE(one_second, "a kernel that runs for 1 s") {
   run_for(1);
 }
+SEPARATE_CASE(three_seconds, "a kernel that runs for 3 s") {
+  run_for(3);
+}
+
 SEPARATE_CASE(thirty_seconds, "a kernel that runs for 30 s") {
   run_for(30);
 }

@@ -4,6 +4,7 @@
 #include <csignal>
 #include <cstdio>
 #include <cstdlib>
+#include <semaphore>
 #include <thread>
 
 #include "tests/inject/programs/support/launch.h"
@@ -52,6 +53,19 @@ CASE(exit_from_thread) {
 
 CASE(launching_thread_ends) {
   std::thread(bump_and_print).join();
+}
+
+// As with PyTorch's backward pass.
+CASE(launching_thread_stays) {
+  fill_and_print();
+  static std::binary_semaphore& has_launched = *new std::binary_semaphore(0);
+  std::thread([] {
+    check(cuCtxSetCurrent(leftovers().gpu.context));
+    bump_and_print();
+    has_launched.release();
+    pause();
+  }).detach();
+  has_launched.acquire();
 }
 
 CASE(exit_while_running) {

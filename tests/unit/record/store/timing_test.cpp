@@ -66,7 +66,7 @@ TEST_F(Times, OtherWorkInTheSameCallIsNotTheProgramsLaunch) {
 
 TEST_F(Times, ACopyInPiecesIsOneLaunch) {
   const Id copy = add_shape(WorkKind::copy_to_device);
-  times.count({1, device, copy, 0, WorkKind::copy_to_device});
+  times.count({.correlation = 1, .device = device, .shape = copy, .kind = WorkKind::copy_to_device});
   deliver(nullptr, 1, 0, 40);
   deliver(nullptr, 1, 100, 120);
   EXPECT_EQ(sums(changes(), copy), Sums(1, 0, 60));
@@ -74,7 +74,8 @@ TEST_F(Times, ACopyInPiecesIsOneLaunch) {
 
 TEST_F(Times, AGraphLastsFromItsFirstNodeToItsLast) {
   const Id graph = add_shape(WorkKind::graph);
-  for (const uint32_t launch : {1, 2}) times.count({launch, device, graph, 0, WorkKind::graph});
+  for (const uint32_t launch : {1, 2})
+    times.count({.correlation = launch, .device = device, .shape = graph, .kind = WorkKind::graph});
   deliver("twin", 1, 130, 160, 2);
   times.end_round(false);
   deliver("twin", 1, 100, 110, 1);

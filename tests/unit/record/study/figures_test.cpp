@@ -21,6 +21,24 @@ class ColdFigures : public testing::TestWithParam<Way> {
   SimulatedProgram program{GetParam().mode, GetParam().replay};
 };
 
+TEST(Repeats, MissesAreCountedOftenOnlyForAKernelThatReadsItsDataAgain) {
+  SimulatedProgram program;
+  constexpr uint64_t traffic = 1 << 20;
+  for (const uint64_t bytes : {small, small / 2, small / 4, traffic}) {
+    const AddressRange table = program.array(bytes);
+    program.launch({std::to_string(bytes), {table}, [&program, table] {
+                      for (uint64_t at = 0; at < traffic; at += 32) program.gpu.load(table.address + at % table.bytes);
+                    }});
+  }
+  const report::Report report = program.report();
+  const auto readings = [&report](uint64_t bytes) {
+    const std::vector<report::RawCounter>& counters = only_kernel(report, std::to_string(bytes)).counters;
+    return std::ranges::find(counters, counter::l2_read_misses.name, &report::RawCounter::name)->spread.samples;
+  };
+  EXPECT_EQ(readings(small), 15U);
+  EXPECT_EQ(readings(traffic), 3U);
+}
+
 TEST_P(ColdFigures, TheWritesOfASmallKernelAreAllDeferred) {
   program.launch(new_add(program, small), many);
   const report::Report report = program.report();
