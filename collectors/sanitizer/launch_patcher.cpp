@@ -62,7 +62,7 @@ void place_instructions(std::vector<Instruction>& instructions, const PatchOrder
     for (const auto& [name, address] : code->addresses) {
       if (name == order.kernel_name) functions.emplace_back(order.kernel_code, address);
       if (name == order.kernel_name || !calls_others) continue;
-      if (const auto other = code_of_function(order.patched_module, name)) functions.emplace_back(*other, address);
+      if (const auto other = code_of_function(order.module, name)) functions.emplace_back(*other, address);
     }
   }
   for (Instruction& row : instructions) {
@@ -201,7 +201,7 @@ void LaunchPatcher::end_call(Plan plan, CUstream stream, const record::LaunchTim
   if (plan.patched) {
     order_patch(nullptr);
     plan.patched->was_launched = succeeded;
-    plan.patched->code = m_services.store.modules.find(plan.patched->order.patched_module);
+    plan.patched->code = m_services.store.modules.find(plan.patched->order.module);
     if (succeeded) m_services.store.recorder.list_untimed(call.launch());
   }
   if (!plan.events || !succeeded || driver().cuEventRecord(plan.events->end.get(), stream) != CUDA_SUCCESS) return;
@@ -243,8 +243,8 @@ void LaunchPatcher::land(bool waits) {
       m_services.store.recorder.set_unstudied_reason(
           flight->shape, order.failure.empty() ? "the Compute Sanitizer did not show its launch" : order.failure);
     }
-    if (flight->stays_patched) m_kept_patched.insert(order.patched_module);
-    if (!m_kept_patched.contains(order.patched_module)) unpatch_module(order.patched_module);
+    if (flight->stays_patched) m_kept_patched.insert(order.module);
+    if (!m_kept_patched.contains(order.module)) unpatch_module(order.module);
     const std::chrono::duration<double> took = steady_clock::now() - flight->start;
     m_shared.schedule.note_cost(flight->shape, took.count());
   });

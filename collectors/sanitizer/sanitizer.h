@@ -42,7 +42,6 @@ struct PatchOrder {
   std::string kernel_name;
   CUdeviceptr log = 0;
 
-  CUmodule patched_module = nullptr;
   bool is_logged = false;
   AddressRange kernel_code;
   std::string failure;

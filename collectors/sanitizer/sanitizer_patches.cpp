@@ -88,7 +88,6 @@ void order_patch(PatchOrder* order) {
       if (!is_patched(order->module)) patch_module(order->context, order->module);
     };
     has_little_stack() ? OwnStack().run(patch) : patch();
-    order->patched_module = order->module;
     order->kernel_code = code_of_function(order->module, order->kernel_name).value_or(AddressRange());
     this_threads_order = order;
   } catch (const Problem& problem) {

@@ -58,6 +58,7 @@ Study study_of(const Patched& patched, const Device& device) {
     in_dram = {in_dram.read + tensor.read, in_dram.written + tensor.written};
     if (!tensor.window) continue;
     buffers.push_back({.first_tile = *tensor.window,
+                       .extent = static_cast<double>(tensor.window->bytes),
                        .touched_extent = tensor.read,
                        .l2_read = tensor.read,
                        .l2_write = tensor.written,

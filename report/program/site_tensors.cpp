@@ -27,14 +27,16 @@ Launches whole_rounds(Launches launches) {
 TensorShares mean_of(Launches recorded, bool is_all) {
   TensorShares mean;
   const Launches launches = is_all ? recorded : whole_rounds(recorded);
-  const auto count = static_cast<double>(launches.size());
+  double weights = 0;
+  for (const RecordedLaunch* launch : launches) weights += launch->weight;
   for (const RecordedLaunch* launch : launches) {
     const auto& tensors = launch->tensors;
     const OperandShares& division = launch->division;
     mean.is_estimated |= division.is_estimated;
+    const double weight = launch->weight / weights;
     for (size_t i = 0; i < tensors.size(); ++i) {
       const Moved& share = division.shares[i];
-      if (tensors[i] && share.both() > 0) mean.shares[*tensors[i]] += {share.read / count, share.written / count};
+      if (tensors[i] && share.both() > 0) mean.shares[*tensors[i]] += {weight * share.read, weight * share.written};
     }
   }
   mean.is_estimated |= !is_all;
@@ -131,6 +133,9 @@ std::vector<RecordedLaunch> recorded_launches(const Profile& profile,
     const double l2_bytes = shape.device != 0 ? static_cast<double>(profile.devices[shape.device - 1].l2_bytes) : 0;
     const std::optional<ArgumentTraffic>& studied = shapes[shape_id].arguments;
     launch.division = share_among(operands, shape.kind, studied, {read->second, shapes[shape_id].cold_read}, l2_bytes);
+    // Past a family's limit, launches on tensors of any size share one shape.
+    if (shape.arguments == 0 && shape.kind == WorkKind::kernel && shape.graph == 0 && operands.size() == 1)
+      launch.weight = operands[0].extent;
     recorded.push_back(std::move(launch));
     as_lists.push_back({std::move(operands), studied ? &*studied : nullptr, read->second});
   }
@@ -149,6 +154,8 @@ std::map<ShapeAndScope, TensorShares> tensor_shares(const Profile& profile,
   for (const RecordedLaunch& launch : recorded) {
     const Shape& shape = profile.shapes[launch.call.shape - 1];
     if (!launch.continues_lists) first_of_call = &launch;
+    // Its lists could not be made out, and the calls of other steps may tell.
+    if (first_of_call->accesses.empty()) continue;
     add_once(by_site[{launch.call.shape, launch.call.scope}]);
     add_once(by_place[{shape.name, launch.call.scope}][blocks_in(shape.grid)]);
   }

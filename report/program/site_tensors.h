@@ -23,6 +23,7 @@ struct RecordedLaunch {
   std::vector<Access> accesses;
   std::vector<std::optional<uint32_t>> tensors;
   OperandShares division;
+  double weight = 1;  // beside the other launches of its site
   // The first launch of a call on lists of tensors has the accesses and division of the whole call, and the rest none.
   bool has_lists = false;
   bool continues_lists = false;

@@ -87,6 +87,13 @@ def test_a_sum_of_two_types_reads_neither_input_more_than_once(report):
             assert part["dram_read"] / STEPS < 1.05 * report["tensors"][part["tensor"]]["bytes"]
 
 
+def test_one_grid_initialises_each_weight_at_its_own_size(report):
+    sites = [site for site in report["sites"] if site["kernels"] and "distribution" in short_name(report, site)]
+    parts = [(part, report["tensors"][part["tensor"]]) for site in sites for part in site["tensors"]]
+    times = [part["dram_write"] / tensor["bytes"] for part, tensor in parts if tensor["role"] == "parameter"]
+    assert len(times) > 4 * LAYERS and max(times) < 1.5
+
+
 def test_the_embeddings_rows_are_read_from_its_table(report):
     (site,) = [site for site in report["sites"] if site["kernels"] and is_lookup_of_words(report, site)]
     reads = {report["tensors"][part["tensor"]]["name"]: part["dram_read"] for part in site["tensors"]}

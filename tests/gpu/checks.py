@@ -127,6 +127,13 @@ def assert_measured(entry, job, size):
         assert_near("live read", entry.get("live", {}).get("dram_read"), (0, size), 0.1, 64 * KIB)
 
 
+def assert_adamw_reads_each_momentum(report, steps, times):
+    momenta = [tensor for tensor in report["tensors"] if tensor["name"].endswith(".exp_avg") and tensor["bytes"] > MIB]
+    percents = sorted(100 * tensor["dram_read"] / (times * steps * tensor["bytes"]) for tensor in momenta)
+    for percent in (percents[0], percents[-1]):
+        assert_near("a momentum's reads, % of arithmetic", percent, 100, 0.05)
+
+
 def assert_clean_run(run, job):
     """Nothing but the program's own words on stderr, and a complete report that names no fault."""
     profiled = assert_same_result(run, job)

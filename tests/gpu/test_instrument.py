@@ -7,7 +7,7 @@ import subprocess
 
 import pytest
 
-from checks import MIB, assert_near, assert_same_result, for_jobs, same_case
+from checks import MIB, assert_adamw_reads_each_momentum, assert_near, assert_same_result, for_jobs, same_case
 from jobs import DRAMLENS, HERE, PROGRAMS, SAMPLES, cases, python, vec_add
 from line_arithmetic import TOUCHED
 
@@ -133,6 +133,8 @@ def test_a_models_step_is_estimated_without_counters(run, instrumented, counted)
     first, true_first = (each.report["opportunities"][0] for each in (estimated, measured))
     print(first["text"], true_first["text"], sep="\n")
     assert (first["id"], first["text"].split(": ")[0]) == (true_first["id"], true_first["text"].split(": ")[0])
+    for each in (estimated, measured):
+        assert_adamw_reads_each_momentum(each.report, steps=12, times=2)
 
 
 HAZARDS = [

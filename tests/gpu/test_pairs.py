@@ -2,7 +2,7 @@
 
 import pytest
 
-from checks import assert_near, for_jobs, near
+from checks import assert_adamw_reads_each_momentum, assert_near, for_jobs, near
 from jobs import SAMPLES, Job, cases, python
 
 pytestmark = pytest.mark.slow
@@ -76,6 +76,11 @@ def test_a_sample_is_promised_its_arithmetic_and_its_twin_has_its_result(run, na
     assert profiled.line(name) == run(sample(f"{name}_fixed")).line(f"{name}_fixed")
     best = opportunities_of(profiled.report, name.replace("_", "-"))[0]
     assert_near("bytes a step", best["step_bytes"], SAVED_BY_SAMPLES[name] * 4 * profiled.fields(name)["n"], 0.1)
+
+
+@pytest.mark.parametrize("job, times", list(zip(forms("wasteful", "optimizer"), (2, 1))), ids=["foreach", "fused"])
+def test_a_tensor_that_spans_an_optimizers_launches_has_its_own_bytes(run, job, times):
+    assert_adamw_reads_each_momentum(run(job).report, run(job).fields("wasteful")["steps"], times)
 
 
 @pytest.mark.parametrize("job, twin", [pytest.param(solver(), solver("fused"), id="solver")])
