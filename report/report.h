@@ -186,6 +186,7 @@ struct KernelReport {
   Figure total_write;
   Figure total_unsplit;                         // known only where one of those two is not
   std::optional<double> total_write_by_others;  // written back during a copy or memset, and not in total_write
+  bool is_total_after_flushes = false;          // in `explain`, no launch was counted in the program's own cache
   bool is_withheld = false;                     // its bytes were counted, but cannot be true
   std::string study_method = "none";            // replay, in-place, patched or none
   std::string study_reason;

@@ -23,6 +23,7 @@ void Context::instrument(record::StudyBudget& budget) {
 void Context::make_room(uint64_t bytes, CUmemoryPool pool) {
   if (program().is_off_limits()) return;
   schedule([&](record::LaunchScheduler& scheduler) {
+    scheduler.end_count();
     if (!gpu().is_in_the_way_of(bytes)) return;
     if (pool != nullptr) bytes -= std::min(bytes, unused_bytes_in(pool));
     if (bytes == 0 || !gpu().is_in_the_way_of(bytes)) return;

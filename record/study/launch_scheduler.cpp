@@ -236,6 +236,15 @@ void LaunchScheduler::poll() {
   });
 }
 
+void LaunchScheduler::end_count() {
+  guarded([&] {
+    const auto* counting = std::get_if<state::Counting>(&m_state);
+    if (counting == nullptr) return;
+    const bool has_waited = std::exchange(m_awaited_range, counting->number) == counting->number;
+    if (has_waited ? m_idle_wait.poll() : m_idle_wait.wait_briefly()) close_range();
+  });
+}
+
 bool LaunchScheduler::is_studying() const {
   return !std::holds_alternative<state::Stopped>(m_state) && (!m_replays.empty() || !m_in_place.under_way().empty());
 }
@@ -259,6 +268,7 @@ void LaunchScheduler::tick() {
 }
 
 void LaunchScheduler::settle() {
+  end_count();
   guarded([&] {
     if (m_replays.empty()) return;
     if (m_idle_wait.insist()) {

@@ -28,6 +28,8 @@ class LaunchScheduler {
   void after(const Ticket& ticket, const Work& work, bool succeeded);
   // The program has just waited for the GPU.
   void poll();
+  // The driver is about to take or clear memory, which is no launch's traffic.
+  void end_count();
   // Whether studies still need the program's launches or hold its memory.
   bool is_studying() const;
   // From the watchdog, many times a second.
@@ -98,6 +100,7 @@ class LaunchScheduler {
   Clock::time_point m_next_look_for_drift;
   SchedulerState m_state;
   uint64_t m_ranges = 0;
+  uint64_t m_awaited_range = 0;  // by end_count, which waits once for each
   TimeAccount m_counting;
   Clock::time_point m_start = Clock::now();
   Clock::time_point m_last_work = m_start;

@@ -10,6 +10,7 @@ namespace {
 
 // A range or a sample begins a little before its launch does, and ends a little after.
 constexpr double margin_of_time = 1.05;
+constexpr double most_floor_noise = 1e6;  // a launch
 // Buffers are counted in other launches than their kernel is.
 constexpr double margin_of_buffers = 1.1;
 constexpr double least_buffer_excess = 8192;
@@ -31,12 +32,15 @@ std::string why_impossible(const Claimed& moved, WorkKind kind, const Device& de
     return fmt::format("withheld: {} {} in {} is beyond this GPU's peak of {} a second", format_bytes(bytes), verb,
                        format_duration(moved.nanoseconds), format_bytes(*peak));
   };
-  if (moved.read.value > most + moved.read.noise) return tell(*moved.read.value, "read");
+  // One reading that others spoilt makes a noise as large as the figure, which must not excuse it.
+  const auto exceeds = [&](const Figure& figure, double bound) {
+    return figure.value > bound + std::min(figure.noise, bound + moved.launches * most_floor_noise);
+  };
+  if (exceeds(moved.read, most)) return tell(*moved.read.value, "read");
   // L2 goes on writing back after a launch. What a transfer's range has beyond its own bytes is shown apart.
   const double after = moved.launches * static_cast<double>(device.l2_bytes);
-  if (!is_transfer(kind) && moved.written.value > most + after + moved.written.noise)
-    return tell(*moved.written.value, "written");
-  if (moved.unsplit.value > most + after + moved.unsplit.noise) return tell(*moved.unsplit.value, "moved");
+  if (!is_transfer(kind) && exceeds(moved.written, most + after)) return tell(*moved.written.value, "written");
+  if (exceeds(moved.unsplit, most + after)) return tell(*moved.unsplit.value, "moved");
   return "";
 }
 

@@ -261,6 +261,8 @@ KernelReport measure_entry(const Evidence& evidence) {
   entry.total_read = over_all(each.dram_read, evidence, is_all);
   entry.total_write = over_all(each.dram_write, evidence, is_all);
   entry.total_unsplit = over_all((is_live ? entry.live : entry.cold).dram_unsplit, evidence, is_all);
+  entry.is_total_after_flushes = evidence.mode == "explain" && evidence.live.launches == 0 && !evidence.fitted_live &&
+                                 (evidence.study || evidence.disturbed.launches != 0);
   const bool lacks_drain = !is_live && evidence.mode != "import" && !entry.deferred_write.value;
   if (lacks_drain) entry.total_write.basis = Basis::estimated;
   return entry;

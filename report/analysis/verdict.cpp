@@ -89,6 +89,21 @@ std::string tell_doubt(const Report& report) {
                      format_bytes(bytes));
 }
 
+// Empty unless it is a tenth of the total. A kernel that ran once has no usual cache.
+std::string tell_flushed_bytes(const Report& report) {
+  double bytes = 0;
+  for (const KernelReport& entry : report.kernels) {
+    if (!entry.is_total_after_flushes || entry.launches < 2 || !entry.graph.empty()) continue;
+    const double in_l2 = static_cast<double>(entry.launches * report.gpu_models[entry.gpu_model].model.l2_bytes);
+    bytes += std::min(entry.total_bytes(), 2 * in_l2);
+  }
+  if (bytes <= 0.1 * report.total_bytes()) return "";
+  return fmt::format(
+      "Up to {} of that may stay in L2 without dramlens, whose studies had emptied it; a longer run or `--mode live` "
+      "tells.",
+      format_bytes(bytes));
+}
+
 std::string first_sentence(const std::string& text) {
   const size_t stop = text.find(". ");
   return stop != std::string::npos ? text.substr(0, stop + 1) : text;
@@ -161,7 +176,9 @@ std::vector<std::string> verdict_on(const Report& report, std::vector<Mention>& 
   }
   sentences.push_back(tell_totals(report));
   if (!report.totals_omit.empty()) sentences.push_back(fmt::format("That leaves out {}.", report.totals_omit));
-  if (std::string doubt = tell_doubt(report); !doubt.empty()) sentences.push_back(std::move(doubt));
+  for (const auto tell : {tell_doubt, tell_flushed_bytes}) {
+    if (std::string doubt = tell(report); !doubt.empty()) sentences.push_back(std::move(doubt));
+  }
   const double total = report.total_bytes();
   if (report.kernels.size() > 1 && total > 0) {
     const bool has_trials = report.kernels.back().is_autotuners_trial && !largest.is_autotuners_trial;

@@ -5,6 +5,18 @@
 #include "report/opportunities/rules.h"
 
 namespace dramlens::report {
+namespace {
+
+const char* remedy_at(const Place& place) {
+  if (place.phase == Phase::optimizer) {
+    return "For an embedding, use a sparse gradient: `sparse=True`. If the gradient is dense, most updates are too "
+           "small for the weights' type, and are lost.";
+  }
+  return place.is_in_torch ? "Update only the rows that change. For an embedding, use a sparse gradient: `sparse=True`."
+                           : "Keep a list of the elements that change, and visit only those.";
+}
+
+}  // namespace
 
 std::vector<Candidate> opportunity_rules::mostly_unchanged(const FlowInput& input) {
   constexpr double few = 0.1;
@@ -21,9 +33,7 @@ std::vector<Candidate> opportunity_rules::mostly_unchanged(const FlowInput& inpu
         Candidate{"mostly-unchanged",
                   fmt::format("a kernel rewrites a whole buffer, and changed {} of it when it was studied",
                               format_percent(1 - unchanged)),
-                  input.place(index).is_in_torch
-                      ? "Update only the rows that change. For an embedding, use a sparse gradient: `sparse=True`."
-                      : "Keep a list of the elements that change, and visit only those.",
+                  remedy_at(input.place(index)),
                   {index}});
     for (size_t use = 0; use < launch.uses.size(); ++use) {
       if (launch.uses[use].writes) candidate.claims.push_back({{index, use}, {unchanged, unchanged}});

@@ -16,6 +16,7 @@ SIDES = ("read", "write")
 # A range or a sample is a little longer than its launch, and buffers are counted in other launches than their kernel.
 MARGIN_OF_TIME = 1.05
 MARGIN_OF_BUFFERS = 1.1
+MOST_FLOOR_NOISE = 1e6  # a launch
 ABOVE_L2 = set("requested expected beyond-expected uncoalesced local-memory textures l1 between-l1-and-l2".split())
 
 
@@ -47,10 +48,12 @@ def beyond_peak(entry: Json, gpu: Json) -> Iterator[str]:
     one, every = (entry["live"], "dram", 1, entry["max_ns"]), (entry, "total", entry["launches"], time)
     for figures, prefix, launches, ns in (one, every):
         read, write = f"{prefix}_read", f"{prefix}_write"
-        yield from at_most(f"{read} at the peak", figures.get(read), rate * ns + noise(figures, read))
+        limits = {read: rate * ns}
         if prefix == "total" or entry["kind"] in ("kernel", "graph"):
-            most = rate * ns + launches * gpu.get("l2_bytes", 0) + noise(figures, write)
-            yield from at_most(f"{write} at the peak", figures.get(write), most)
+            limits[write] = rate * ns + launches * gpu.get("l2_bytes", 0)
+        for name, most in limits.items():
+            excused = min(noise(figures, name), most + launches * MOST_FLOOR_NOISE)
+            yield from at_most(f"{name} at the peak", figures.get(name), most + excused)
 
 
 def beyond_l2(entry: Json, l2_bytes: int) -> Iterator[str]:

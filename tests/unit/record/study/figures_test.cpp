@@ -39,6 +39,16 @@ TEST(Repeats, MissesAreCountedOftenOnlyForAKernelThatReadsItsDataAgain) {
   EXPECT_EQ(readings(traffic), 3U);
 }
 
+TEST(Counts, WhatTheDriverMovesInAnAllocationIsNotTheLastLaunchs) {
+  SimulatedProgram program(config::Mode::live);
+  const SimulatedKernel clearing = program.increment(program.array(large));
+  program.launch(program.increment(program.array(small)));
+  program.scheduler.end_count();
+  program.gpu.enqueue(2, clearing.code, {}, {});
+  program.synchronize();
+  EXPECT_EQ(bytes_of(only_kernel(program.report(), "increment").live.dram_read), small);
+}
+
 TEST_P(ColdFigures, TheWritesOfASmallKernelAreAllDeferred) {
   program.launch(new_add(program, small), many);
   const report::Report report = program.report();

@@ -36,6 +36,14 @@ TEST(Bounds, ALaunchBeyondThePeakIsWithheld) {
   EXPECT_EQ(report.totals_omit, "20 launches whose bytes were withheld or never counted");
 }
 
+TEST(Bounds, TheNoiseOfOneSpoiltReadingDoesNotExcuseIt) {
+  SyntheticProfile profile = on_a_gpu_with_a_peak();
+  const Id shape = profile.add_shape({.name = "small"}, 4);
+  profile.count_live(shape, mb, mb, mb, 3);
+  profile.count_live(shape, mb, mb, 100'000 * mb, 1);
+  EXPECT_TRUE(only_kernel(analyze_profiles({profile}), "small").is_withheld);
+}
+
 // Ten launches of 10 us cannot each have read the 20 MB of a cold one.
 SyntheticProfile faster_than_cold() {
   SyntheticProfile profile = on_a_gpu_with_a_peak();
