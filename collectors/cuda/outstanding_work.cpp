@@ -3,17 +3,23 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 namespace dramlens::collectors {
 namespace {
 
+// Other errors say that the stream or the driver has gone, as at exit.
+bool is_fault_of_work(CUresult error) {
+  constexpr std::array faults{
+      CUDA_ERROR_ILLEGAL_ADDRESS,       CUDA_ERROR_LAUNCH_TIMEOUT,      CUDA_ERROR_ASSERT,
+      CUDA_ERROR_HARDWARE_STACK_ERROR,  CUDA_ERROR_ILLEGAL_INSTRUCTION, CUDA_ERROR_MISALIGNED_ADDRESS,
+      CUDA_ERROR_INVALID_ADDRESS_SPACE, CUDA_ERROR_INVALID_PC,          CUDA_ERROR_LAUNCH_FAILED};
+  return std::ranges::count(faults, error) != 0;
+}
+
 bool has_ended(CUresult query) {
   if (query == CUDA_SUCCESS || query == CUDA_ERROR_NOT_READY) return query == CUDA_SUCCESS;
-  // These say that the stream has gone, as at exit, and nothing of its work.
-  if (query == CUDA_ERROR_DEINITIALIZED || query == CUDA_ERROR_CONTEXT_IS_DESTROYED ||
-      query == CUDA_ERROR_INVALID_CONTEXT || query == CUDA_ERROR_INVALID_HANDLE) {
-    check(query);
-  }
+  if (!is_fault_of_work(query)) check(query);
   const char* name = "an error";
   driver().cuGetErrorName(query, &name);
   throw Problem("program-fault", fmt::format("the program's work on the GPU ended with {}, so counting stops. "

@@ -25,9 +25,15 @@ CUcontext context_of(const Program& program, const Call& call, CUstream stream) 
 }
 
 record::LaunchTimes::Call timed_call(const Call& call, const Submission& work) {
-  return {
-      call.data.correlationId,    work.context->device.id, work.shape, work.nvtx, work.sequence, work.scope, work.kind,
-      work.stopwatch.has_value(), work.ticket.range != 0};
+  return {.correlation = call.data.correlationId,
+          .device = work.context->device.id,
+          .shape = work.shape,
+          .nvtx = work.nvtx,
+          .sequence = work.sequence,
+          .scope = work.scope,
+          .kind = work.kind,
+          .is_timed_whole = work.stopwatch.has_value(),
+          .is_in_range = work.ticket.range != 0};
 }
 
 // CUPTI makes static objects during a context's first ranges, and the recording must end before exit() destroys them.

@@ -69,12 +69,10 @@ std::vector<std::string> tell_opportunities(const Report& report) {
   if (!report.program || report.program->opportunities.empty() || report.program->opportunities.front().is_finding)
     return {};
   const std::vector<Opportunity>& all = report.program->opportunities;
+  const std::string changes = all.size() == 2 ? "both changes" : fmt::format("all {} changes", all.size());
   return {fmt::format("Look first at {}", all.front().text),
           fmt::format("Changing that would save {} a step.", saving_text(all.front())),
-          fmt::format("With {}, a step would move ~{}.",
-                      all.size() == 1   ? "that done"
-                      : all.size() == 2 ? "both changes"
-                                        : fmt::format("all {} changes", all.size()),
+          fmt::format("With {}, a step would move ~{}.", all.size() == 1 ? "that done" : changes,
                       format_bytes(report.program->step_floor()))};
 }
 
