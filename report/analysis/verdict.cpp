@@ -99,8 +99,8 @@ std::string tell_flushed_bytes(const Report& report) {
   }
   if (bytes <= 0.1 * report.total_bytes()) return "";
   return fmt::format(
-      "Up to {} of that may stay in L2 without dramlens, whose studies had emptied it; a longer run or `--mode live` "
-      "tells.",
+      "Up to {} of the total may stay in L2 in an unprofiled run: studies had emptied L2 for those launches. A longer "
+      "run or `--mode live` tells.",
       format_bytes(bytes));
 }
 
@@ -176,9 +176,7 @@ std::vector<std::string> verdict_on(const Report& report, std::vector<Mention>& 
   }
   sentences.push_back(tell_totals(report));
   if (!report.totals_omit.empty()) sentences.push_back(fmt::format("That leaves out {}.", report.totals_omit));
-  for (const auto tell : {tell_doubt, tell_flushed_bytes}) {
-    if (std::string doubt = tell(report); !doubt.empty()) sentences.push_back(std::move(doubt));
-  }
+  if (std::string doubt = tell_doubt(report); !doubt.empty()) sentences.push_back(std::move(doubt));
   const double total = report.total_bytes();
   if (report.kernels.size() > 1 && total > 0) {
     const bool has_trials = report.kernels.back().is_autotuners_trial && !largest.is_autotuners_trial;
@@ -186,6 +184,7 @@ std::vector<std::string> verdict_on(const Report& report, std::vector<Mention>& 
                                     has_trials ? " outside an autotuner's trials" : "",
                                     format_percent(std::min(1.0, largest.total_bytes() / total)), mentioner.quote(0)));
   }
+  if (std::string flushed = tell_flushed_bytes(report); !flushed.empty()) sentences.push_back(std::move(flushed));
   if (const size_t count = kernels_with_advice(report); count > 1) {
     sentences.push_back(fmt::format("{} kernels have something to try.", format_count(count)));
   }

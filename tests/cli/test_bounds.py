@@ -45,7 +45,7 @@ def test_bytes_beyond_the_peak_are_withheld_and_the_rest_keeps_the_bounds(record
 def test_the_verdict_owns_to_what_a_short_runs_flushes_add(report_on):
     # The sampled run of the same three steps flushed nothing.
     studied, sampled = (report_on(TESTS / "recordings" / name) for name in ("train", "sample"))
-    (gigabytes,) = re.findall(r"Up to ([\d.]+) GB of that may stay in L2", " ".join(studied["verdict"]))
+    (gigabytes,) = re.findall(r"Up to ([\d.]+) GB of the total may stay in L2", " ".join(studied["verdict"]))
     assert studied["total_dram"] - 1e9 * float(gigabytes) < sampled["total_dram"] < 0.9 * studied["total_dram"]
     assert "may stay in L2" not in " ".join(sampled["verdict"])
 
