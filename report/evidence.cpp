@@ -33,21 +33,21 @@ bool is_of_own_launches(const Study& study) {
   return study.method == Method::in_place && study.launches != 0;
 }
 
-// Only one of two studies is shown, but the totals need the launches of both.
-Study richer_with_both_means(const Study& ones, uint64_t ones_launches, const Study& others, uint64_t others_launches) {
+// Only one of two studies is kept, but the totals need the launches of both.
+void pool_means(Study& ones, uint64_t ones_launches, Study& others, uint64_t others_launches) {
   const auto ones_weight = static_cast<double>(std::max(ones_launches, ones.launches));
   const auto others_weight = static_cast<double>(std::max(others_launches, others.launches));
-  Study kept = others.richness() > ones.richness() ? others : ones;
-  for (const auto mean : {&Study::mean_read, &Study::mean_written}) {
-    // A study has none if other clients spoilt one of its launches.
-    kept.*mean = ones.*mean ? ones.*mean : others.*mean;
-    if (ones.*mean && others.*mean)
-      kept.*mean = std::lerp(*(ones.*mean), *(others.*mean), others_weight / (ones_weight + others_weight));
-  }
-  kept.launches = ones.launches + others.launches;
+  const auto pool = [share = others_weight / (ones_weight + others_weight)](auto& one, auto& other) {
+    // A study has no mean if other clients spoilt one of its launches.
+    if (one && other) one = std::lerp(*one, *other, share);
+    one = other = one ? one : other;
+  };
+  pool(ones.mean_read, others.mean_read);
+  pool(ones.mean_written, others.mean_written);
+  ones.launches = others.launches = ones.launches + others.launches;
   const auto [less, more] = std::minmax({ones.counts.sm_traffic().value_or(0), others.counts.sm_traffic().value_or(0)});
-  kept.requests_vary = ones.requests_vary || others.requests_vary || more > 1.02 * less + 2048;
-  return kept;
+  ones.requests_vary = others.requests_vary =
+      ones.requests_vary || others.requests_vary || do_requests_differ(less, more);
 }
 
 }  // namespace
@@ -155,11 +155,9 @@ bool Evidence::is_like(const Evidence& other) const {
 }
 
 void Evidence::add(Evidence other) {
-  if (study && other.study && is_of_own_launches(*study) && is_of_own_launches(*other.study)) {
-    study = richer_with_both_means(*study, launches, *other.study, other.launches);
-  } else if (other.study && (!study || other.study->richness() > study->richness())) {
-    study = std::move(other.study);
-  }
+  if (study && other.study && is_of_own_launches(*study) && is_of_own_launches(*other.study))
+    pool_means(*study, launches, *other.study, other.launches);
+  if (other.study && (!study || other.study->richness() > study->richness())) study = std::move(other.study);
   if (other.timed_launches != 0) min_ns = timed_launches == 0 ? other.min_ns : std::min(min_ns, other.min_ns);
   max_ns = std::max(max_ns, other.max_ns);
   launches += other.launches;

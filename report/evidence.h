@@ -59,6 +59,11 @@ struct BufferEvidence {
   double read_again() const { return touched_extent > 0 ? std::max(0.0, dram_read.value_or(0) - touched_extent) : 0; }
 };
 
+// Whether launches asked L2 for bytes so different that no typical one can stand for them.
+constexpr bool do_requests_differ(double least, double most) {
+  return most > 1.02 * least + 2048;
+}
+
 struct Study {
   Method method = Method::replay;
   std::string reason;

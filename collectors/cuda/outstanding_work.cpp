@@ -8,7 +8,7 @@
 namespace dramlens::collectors {
 namespace {
 
-// Other errors say that the stream or the driver has gone, as at exit.
+// Other errors need not be the work's: at exit, the stream or the driver may have gone.
 bool is_fault_of_work(CUresult error) {
   constexpr std::array faults{
       CUDA_ERROR_ILLEGAL_ADDRESS,       CUDA_ERROR_LAUNCH_TIMEOUT,      CUDA_ERROR_ASSERT,

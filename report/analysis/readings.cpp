@@ -245,7 +245,7 @@ std::optional<Study> Readings::study(const Observation& observation) const {
   if (l2_bytes(observation) > 0) study.l2_bytes = l2_bytes(observation);
   withhold_impossible_drain(study);
   if (const Series* reads = series_of(cold, l2_reads); reads != nullptr && observation.method == Method::in_place) {
-    study.requests_vary = reads->max > 1.02 * reads->min + 64;
+    study.requests_vary = do_requests_differ(reads->min * sector, reads->max * sector);
     study.launches_differ = !is_similar_traffic(reads->min * sector / 1.25, reads->max * sector / 1.5);
   }
   study.buffers = buffers(observation, study);

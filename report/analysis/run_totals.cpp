@@ -49,21 +49,21 @@ void add_unsplit_totals(Report& report, const std::vector<const KernelReport*>& 
   report.clients.clear();
 }
 
-bool is_all_in_its_nodes(const KernelReport& graph, const Report& report) {
-  return graph.unseen_kernels.empty() && std::ranges::count(report.kernels, graph.name, &KernelReport::graph) != 0;
-}
-
 void note_omissions(Report& report, const std::vector<const KernelReport*>& entries) {
   double launches = 0;
   double transfers = 0;
   double transferred_bytes = 0;
   bool are_sizes_known = true;
   bool any_withheld = false;
+  std::set<std::string_view> graphs_with_nodes;
+  for (const KernelReport& entry : report.kernels) graphs_with_nodes.insert(entry.graph);
   for (const KernelReport* entry : entries) {
     const bool is_left_out = (report.total_read.value && !entry->total_read.value) ||
                              (report.total_write.value && !entry->total_write.value) ||
                              (report.total_unsplit.value && !entry->total_dram().value);
-    if (!is_left_out || (entry->kind == WorkKind::graph && is_all_in_its_nodes(*entry, report))) continue;
+    const bool is_all_in_nodes =
+        entry->kind == WorkKind::graph && entry->unseen_kernels.empty() && graphs_with_nodes.contains(entry->name);
+    if (!is_left_out || is_all_in_nodes) continue;
     (is_transfer(entry->kind) ? transfers : launches) += static_cast<double>(entry->launches);
     any_withheld |= entry->is_withheld;
     transferred_bytes += static_cast<double>(entry->launches * entry->copy_bytes);

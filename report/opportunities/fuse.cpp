@@ -124,12 +124,11 @@ class FusionPlan {
     if (use.reads && is_temporary(*use.reads)) {
       share.read = 1;
       if (m_fusion.at(m_flow.values[*use.reads].writers.front().launch) != kernel) m_recomputing.insert(kernel);
+    } else if (use.reads && take_in_hand(kernel, *use.reads, {use.position, use.touched.read})) {
+      m_first_reads_rest[{m_flow.launches[at.launch].site, *use.reads}] = use.touched.read - use.dram.read;
+      if (kernel == 0) m_forward_inputs[*use.reads] += use.touched.read;
     } else if (use.reads) {
-      const bool is_first = take_in_hand(kernel, *use.reads, {use.position, use.touched.read});
-      share.read = is_first ? 0 : share_beyond_first_read(at);
-      if (is_first)
-        m_first_reads_rest[{m_flow.launches[at.launch].site, *use.reads}] = use.touched.read - use.dram.read;
-      if (is_first && kernel == 0) m_forward_inputs[*use.reads] += use.touched.read;
+      share.read = share_beyond_first_read(at);
     }
     if (use.writes) take_in_hand(kernel, *use.writes, {use.position, use.touched.written});
     if (use.writes && is_temporary(*use.writes)) {
