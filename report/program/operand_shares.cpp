@@ -9,6 +9,9 @@
 namespace dramlens::report {
 namespace {
 
+// A launch also reads its code, which matters beside small inputs. One of PyTorch's elementwise kernels reads 43 KB.
+constexpr double most_code = 65536;
+
 class Division {
  public:
   explicit Division(std::span<const Operand> operands)
@@ -27,11 +30,15 @@ class Division {
     follow_swapped_inputs(studied);
   }
 
-  // A cold launch also reads its code, which matters beside small inputs. None, if it reads yet more.
+  // None, if it reads more than they and its code explain.
   double of_inputs(double cold_read) const {
-    constexpr double most_code = 16384;
     const double size = extent_of(silent_inputs());
     return cold_read < 1.25 * size + most_code ? std::min(cold_read, size) : 0;
+  }
+
+  double without_code(double read) const {
+    const double size = extent_of(silent_inputs());
+    return read < size + most_code ? std::min(read, size) : read;
   }
 
   // Reads that no window saw go to the inputs that showed none, but only where their sizes bear that out.
@@ -181,7 +188,7 @@ OperandShares share_among(std::span<const Operand> operands, WorkKind kind,
   Division division(operands);
   if (!studied) {
     const double cold = std::max(read, division.of_inputs(reads.cold));
-    division.place_unseen_reads(cold, operands.size() == 1);
+    division.place_unseen_reads(division.without_code(cold), operands.size() == 1);
     division.place_unseen_writes(1);
     const double credited = division.credit_cache(cold - read, l2_bytes);
     return division.as_shares_of({cold - credited, 1});

@@ -91,6 +91,7 @@ void ProgramBuilder::Process::note_variant(const Evidence& variant, const Kernel
 void ProgramBuilder::Process::borrow_within_entries() {
   std::map<size_t, Id> models;
   std::map<size_t, double> launch_ns;
+  std::map<size_t, double> cold_read_of_family;
   const auto merit = [this](Id id) {
     const ShapeFigures& shape = m_shapes[id];
     return std::tuple(m_traffic[id].arguments.has_value(), shape.is_studied, shape.is_counted);
@@ -99,6 +100,7 @@ void ProgramBuilder::Process::borrow_within_entries() {
     if (!m_shapes[id].family) continue;
     Id& model = models.try_emplace(m_shapes[id].entry, id).first->second;
     if (merit(id) > merit(model)) model = id;
+    if (m_shapes[id].is_studied) cold_read_of_family[*m_shapes[id].family] = m_traffic[id].cold_read;
     if (m_shapes[id].total_ns > 0) launch_ns[m_shapes[id].entry] = m_shapes[id].total_ns / m_shapes[id].launches;
   }
   for (Id id = 1; id < m_shapes.size(); ++id) {
@@ -110,7 +112,7 @@ void ProgramBuilder::Process::borrow_within_entries() {
     if (shape.total_ns == 0) shape.total_ns = shape.launches * launch_ns[shape.entry];
     if (!shape.is_studied) {
       shape.distinct_share = model.distinct_share;
-      m_traffic[id].cold_read = m_traffic[model_id].cold_read;
+      m_traffic[id].cold_read = model.is_studied ? m_traffic[model_id].cold_read : cold_read_of_family[*shape.family];
     }
     if (shape.is_counted) continue;
     const double scale = shape.launches / model.launches;

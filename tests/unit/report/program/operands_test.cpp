@@ -42,6 +42,13 @@ TEST(Operands, AColdReadAloneFindsTheWeightBesideAnInputInL2) {
   EXPECT_EQ(std::tuple(shares[0].read, shares[1].read), std::tuple(1, 0));
 }
 
+TEST(Operands, TheCodeThatALaunchReadsIsNoInputs) {
+  constexpr double code = 43'000;
+  const auto shares =
+      shares_of({{0, 4000}, {8, 32'000}, {16, 32'000, true}}, std::nullopt, 36'000 + code, 36'000 + code);
+  EXPECT_NEAR(shares[0].read * (36'000 + code), 4000, 1);
+}
+
 TEST(Operands, WhatL2SavedComesOffTheOneThatWasJustUsed) {
   const ArgumentTraffic studied{.by_offset = {{0, {{40}}}, {8, {{200}}}}, .cold_read = 240, .read_by_sms = 240};
   const auto shares = shares_of({{0, 40, false, 1}, {8, 200, false, 500}}, studied, 200);
