@@ -10,10 +10,17 @@ namespace {
 
 // Other errors need not be the work's: at exit, the stream or the driver may have gone.
 bool is_fault_of_work(CUresult error) {
-  constexpr std::array faults{
-      CUDA_ERROR_ILLEGAL_ADDRESS,       CUDA_ERROR_LAUNCH_TIMEOUT,      CUDA_ERROR_ASSERT,
-      CUDA_ERROR_HARDWARE_STACK_ERROR,  CUDA_ERROR_ILLEGAL_INSTRUCTION, CUDA_ERROR_MISALIGNED_ADDRESS,
-      CUDA_ERROR_INVALID_ADDRESS_SPACE, CUDA_ERROR_INVALID_PC,          CUDA_ERROR_LAUNCH_FAILED};
+  constexpr auto tensor_memory_leak = static_cast<CUresult>(721);  // CUDA 12.6's header lacks it
+  constexpr std::array faults{CUDA_ERROR_ILLEGAL_ADDRESS,
+                              CUDA_ERROR_LAUNCH_TIMEOUT,
+                              CUDA_ERROR_ASSERT,
+                              CUDA_ERROR_HARDWARE_STACK_ERROR,
+                              CUDA_ERROR_ILLEGAL_INSTRUCTION,
+                              CUDA_ERROR_MISALIGNED_ADDRESS,
+                              CUDA_ERROR_INVALID_ADDRESS_SPACE,
+                              CUDA_ERROR_INVALID_PC,
+                              CUDA_ERROR_LAUNCH_FAILED,
+                              tensor_memory_leak};
   return std::ranges::count(faults, error) != 0;
 }
 
