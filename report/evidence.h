@@ -52,6 +52,7 @@ struct BufferEvidence {
   std::optional<double> l2_read;
   std::optional<double> l2_write;
   std::optional<double> dram_read;
+  bool is_taken_to_miss = false;             // so `dram_read` is its `l2_read`
   std::optional<double> read_by_prewarming;  // an estimate of its DRAM reads that needs no window
   std::optional<double> changed_bytes;
 

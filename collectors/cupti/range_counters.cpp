@@ -27,12 +27,13 @@ RangeCounters::~RangeCounters() {
 }
 
 void RangeCounters::enable(size_t capacity) {
+  m_capacity = capacity;
+  m_reserved = capacity / ranges_kept_for_each_reserved;
+  m_configuration = is_wide() && passes() > 1 ? m_plan.wide_configuration() : m_plan.configuration;
   auto params = DRAMLENS_PARAMS(RangeProfiler_Enable);
   params.ctx = m_context;
   check(m_cupti.cuptiRangeProfilerEnable(&params));
   m_object = params.pRangeProfilerObject;
-  m_capacity = capacity;
-  m_reserved = capacity / ranges_kept_for_each_reserved;
 }
 
 void RangeCounters::disable() {
@@ -45,7 +46,7 @@ void RangeCounters::disable() {
 void RangeCounters::widen() {
   disable();
   enable(wide);
-  m_pass = 0;
+  m_pass = m_spare_turns = 0;
   m_images = {};
   m_blank.clear();
 }
@@ -83,7 +84,25 @@ void RangeCounters::make_blank(CounterPlan::Pass& pass, Image& image, size_t exp
   if (passes() == 1 && m_blank.empty()) m_blank = image.bytes;
 }
 
+void RangeCounters::take_spare_turn() {
+  m_pass = (m_pass + passes() - 1) % passes();
+  m_is_turn_spare = true;
+}
+
+void RangeCounters::begin_turn() {
+  if (std::exchange(m_is_turn_spare, false)) {
+    --m_spare_turns;
+    return;
+  }
+  for (; m_spare_turns != 0; --m_spare_turns) {
+    start_with(m_images[m_image]);
+    stop_and_decode();
+  }
+  if (is_wide()) m_spare_turns = m_plan.passes[m_pass].spare_turns;
+}
+
 void RangeCounters::start(size_t expected) {
+  begin_turn();
   CounterPlan::Pass& pass = m_plan.passes[m_pass];
   Image& image = m_images[m_image];
   if (!pass.continues && !image.blank) make_blank(pass, image, expected);
@@ -93,6 +112,7 @@ void RangeCounters::start(size_t expected) {
 // Nothing is read from the image, so the last pass's will do.
 void RangeCounters::skip() {
   if (m_images[m_image].bytes.empty() || passes() == 1) return record::CounterSource::skip();
+  begin_turn();
   start_with(m_images[m_image]);
   stop();
 }
@@ -101,8 +121,8 @@ void RangeCounters::start_with(Image& image) {
   image.blank = false;
   auto config = DRAMLENS_PARAMS(RangeProfiler_SetConfig);
   config.pRangeProfilerObject = m_object;
-  config.configSize = m_plan.configuration.size();
-  config.pConfig = m_plan.configuration.data();
+  config.configSize = m_configuration.size();
+  config.pConfig = m_configuration.data();
   config.counterDataImageSize = image.bytes.size();
   config.pCounterDataImage = image.bytes.data();
   config.range = CUPTI_UserRange;
@@ -131,14 +151,17 @@ void RangeCounters::pop() {
   check(m_cupti.cuptiRangeProfilerPopRange(&params));
 }
 
-std::function<record::PassResult()> RangeCounters::stop() {
+void RangeCounters::stop_and_decode() {
   auto params = DRAMLENS_PARAMS(RangeProfiler_Stop);
   params.pRangeProfilerObject = m_object;
   check(m_cupti.cuptiRangeProfilerStop(&params));
   auto decode = DRAMLENS_PARAMS(RangeProfiler_DecodeData);
   decode.pRangeProfilerObject = m_object;
   check(m_cupti.cuptiRangeProfilerDecodeData(&decode));
+}
 
+std::function<record::PassResult()> RangeCounters::stop() {
+  stop_and_decode();
   Image& image = m_images[m_image];
   auto info = DRAMLENS_PARAMS(RangeProfiler_GetCounterDataInfo);
   info.pCounterDataImage = image.bytes.data();

@@ -59,6 +59,11 @@ class CounterSource {
   // Between passes. Makes room for many more ranges in each, at a cost in host memory. The first pass comes next.
   virtual void widen() = 0;
   virtual bool is_wide() const = 0;
+  // Once wide, the passes that fill up come several times in a row, since a round of all others takes 0.3 s.
+  // This is about the running pass, or else the last.
+  virtual bool has_spare_turn() const = 0;
+  // Between passes. The last one comes next again.
+  virtual void take_spare_turn() = 0;
 
   // A later pass has room for only a few ranges, or for as many of the `expected` as the first pass would.
   virtual void start(size_t expected) = 0;

@@ -174,7 +174,7 @@ LaunchScheduler::Ticket LaunchScheduler::before(Work& work) {
       switch (const LaunchAction action = decide(m_state, facts)) {
         case LaunchAction::await_idle: gpu = await_idle(); break;
         case LaunchAction::close_range: close_range(); break;
-        case LaunchAction::run_replays: run_replays(); break;
+        case LaunchAction::run_replays: run_due_replays(); break;
         case LaunchAction::protect_replays: protect_replays(work); break;
         case LaunchAction::release_counters: release_idle(); break;
         default:

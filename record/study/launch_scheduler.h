@@ -81,6 +81,7 @@ class LaunchScheduler {
   void turn_to(size_t pass, size_t ranges);
   void drop_replay(const std::string& reason);
   void protect_replays(const Work& work);
+  void run_due_replays();
   void run_replays();
   void leave_shallow(Id shape);
   void release_idle();
@@ -108,6 +109,7 @@ class LaunchScheduler {
   uint64_t m_streak = 0;
   uint64_t m_launches = 0;
   unsigned m_waiting_repeats = 0;
+  bool m_has_put_off_replays = false;
   bool m_live_calibrated = false;
   bool m_cold_calibrated = false;
   Id m_cold_band = 0;  // only readers touch it

@@ -230,8 +230,18 @@ void LaunchScheduler::leave_shallow(Id shape) {
   m_in_place.leave_shallow(shape, "it moves few of the run's bytes; --study all or --kernel-name studies it in full");
 }
 
+// Shapes that the latest readings show to matter would otherwise need a round of passes of their own.
+void LaunchScheduler::run_due_replays() {
+  if (!is_large() || m_replays.is_urgent() || m_has_put_off_replays) return run_replays();
+  end_pass();
+  if (!m_depths.review()) return run_replays();
+  m_has_put_off_replays = true;
+  m_sites.note_news();
+}
+
 void LaunchScheduler::run_replays() {
   m_waiting_repeats = 0;
+  m_has_put_off_replays = false;
   if (m_replays.empty()) return;
   {
     const TimeAccount::Charge charge(m_budget);
@@ -246,7 +256,7 @@ void LaunchScheduler::run_replays() {
     m_replays.drop(shape);
     leave_shallow(shape);
   }
-  m_replays.run();
+  m_replays.run(is_in_loop && !m_depths.studies_all() ? ReplayStudy::Effort::brisk : ReplayStudy::Effort::usual);
   review_depths();
   m_live.note_flush();
   m_state = state::Idle();

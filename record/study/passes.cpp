@@ -91,6 +91,10 @@ void Passes::stop() {
 void Passes::go_to(size_t pass, size_t ranges, size_t expected) {
   while (!is_at(pass, std::min(ranges, m_source->capacity()))) {
     stop();
+    if ((pass + 1) % count() == m_current && has_spare_turn()) {
+      m_source->take_spare_turn();
+      m_current = pass;
+    }
     for (; m_current != pass; m_current = (m_current + 1) % count()) m_source->skip();
     start(expected);
   }

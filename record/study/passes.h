@@ -45,6 +45,7 @@ class Passes {
   // Ranges left in the running pass.
   size_t room() const { return m_running ? m_source->capacity() - m_readers.size() : 0; }
   bool is_at(size_t pass, size_t ranges) const { return m_current == pass && room() >= ranges; }
+  bool has_spare_turn() const { return m_source->has_spare_turn(); }
   bool has_unread() const { return !m_readers.empty(); }
   Clock::time_point started() const { return m_started; }
 

@@ -12,6 +12,8 @@ constexpr size_t max_windows = 48;
 constexpr size_t max_windows_of_a_node = 6;
 // Above this, noise no longer matters.
 constexpr double large_traffic = 64e6;
+// Above this, a kernel's code is a small part of what it reads.
+constexpr double fair_traffic = 4e6;
 constexpr double short_kernel_seconds = 1e-3;
 
 }  // namespace
@@ -31,6 +33,8 @@ ReplayStudy::ReplayStudy(Gpu& gpu, Passes& passes, Recorder& recorder, const std
                                ? plan_windows(steps[i].buffers, gpu.device(), std::nullopt, max_windows)
                                : plan_windows(steps[i].buffers, gpu.device(), real.traffic, max_windows_of_a_node);
   }
+  m_counts_misses_in_windows =
+      effort != Effort::brisk || steps.size() > 1 || !misses_every_read(real.read(), real.dram_read, 0.01);
   plan_all(effort);
 }
 
@@ -50,9 +54,10 @@ size_t ReplayStudy::repeats_in(size_t pass, Effort effort) const {
   const bool can_afford_more = effort == Effort::thorough && is_short;
   if (pass == 0) return can_afford_more ? 21 : is_small ? 9 : m_real.traffic < large_traffic ? 5 : 3;
   // Which L2 partition misses first varies, and the two counters that cancel that out cannot share a pass.
-  const bool reads_again = m_real.traffic - m_real.stored > 2 * m_real.dram_read;
+  const bool reads_again = m_real.read() > 2 * m_real.dram_read;
   const bool steadies_misses = !is_small && (can_afford_more || (reads_again && is_short && !m_passes.is_wide()));
   if (m_passes.counts_misses(pass) && steadies_misses) return 15;
+  if (effort == Effort::brisk && m_real.traffic >= fair_traffic) return 1;
   if (effort == Effort::usual && m_real.traffic >= large_traffic) return 1;
   if (m_passes.counts_misses(pass)) return 3;
   // A kernel's first run in a pass finds the instruction caches cold.
@@ -69,7 +74,7 @@ void ReplayStudy::plan_all(Effort effort) {
   const bool is_kernel = m_steps.size() == 1;
   plan(0, Role::cold, repeats_in(0, effort));
   if (is_kernel && effort != Effort::lean)
-    plan(0, Role::warm, effort == Effort::usual && m_real.traffic >= large_traffic ? 1 : 3);
+    plan(0, Role::warm, effort != Effort::thorough && m_real.traffic >= large_traffic ? 1 : 3);
   if (is_kernel && m_steps[0].has_own_window && !m_targets[0].windows.empty()) {
     plan(0, Role::persisted, 1);
     // A tag displaces the program's window, so this shows the kernel without it.
@@ -153,7 +158,7 @@ bool ReplayStudy::is_measured(const Trial& trial, size_t step, size_t pass) cons
   if (trial.role != Role::tagged) return true;
   if (trial.window >= target.windows.size() || target.windows[trial.window].bytes == 0) return false;
   return pass == 0 || m_passes.counts_requests_in_windows(pass) ||
-         !m_learnt->unread_windows.contains(target.windows[trial.window].id);
+         (m_counts_misses_in_windows && !m_learnt->unread_windows.contains(target.windows[trial.window].id));
 }
 
 size_t ReplayStudy::ranges_of(const Trial& trial, size_t pass) const {

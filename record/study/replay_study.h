@@ -20,6 +20,7 @@ struct RealLaunch {
   double dram_read = 0;
   double seconds = 0;
 
+  double read() const { return traffic - stored; }
   // Stores to one sector merge in L2, and other clients write to DRAM too.
   double dirtied() const { return std::min(stored, written); }
 };
@@ -34,6 +35,7 @@ class ReplayStudy {
  public:
   enum class Effort {
     lean,      // each counter once, and no buffers
+    brisk,     // in the loop of a large program, which should soon be back at full speed
     usual,     // for one of many, whose ranges must share a pass
     thorough,  // for one of few
   };
@@ -107,6 +109,7 @@ class ReplayStudy {
   // These undo a run. One of a few segments may do, but another run could write elsewhere in their regions.
   CopyList m_changed_segments;
   CopyList m_changed_regions;
+  bool m_counts_misses_in_windows = true;
   bool m_changes_same_segments = false;
   bool m_has_planned_prewarming = false;
   std::shared_ptr<Learnt> m_learnt = std::make_shared<Learnt>();

@@ -163,14 +163,14 @@ std::optional<ReplayStudy> Replays::plan(const Waiting& waiting, ReplayStudy::Ef
   return std::nullopt;
 }
 
-void Replays::run() {
+void Replays::run(ReplayStudy::Effort effort_for_many) {
   if (empty()) return free_refused();
   const TimeAccount::Charge charge(m_budget);
   m_passes.stop();
   if (!succeeds(m_history->mark_present())) refuse_all(does_not_fit);
 
   std::deque<ReplayStudy> studies;
-  const auto effort = size() <= 3 ? ReplayStudy::Effort::thorough : ReplayStudy::Effort::usual;
+  const auto effort = size() <= 3 ? ReplayStudy::Effort::thorough : effort_for_many;
   double seconds_left = m_budget.remaining();
   for (const Waiting& waiting : m_waiting) {
     if (auto study = plan(waiting, effort, seconds_left)) studies.push_back(std::move(*study));
@@ -231,10 +231,12 @@ void Replays::run_passes(std::deque<ReplayStudy>& studies, ReplayStudy* calibrat
       // What the other passes show may call for more trials in the first.
       if (pass == 0 && m_passes.current() != 0) m_passes.stop();
       if (ranges_wanted(pass) == 0) continue;
-      m_passes.stop();
-      m_passes.go_to(pass, 1, ranges_wanted(pass));
-      for (ReplayStudy& study : studies) study.run_trials(calibration);
-      m_gpu.finish();
+      do {
+        m_passes.stop();
+        m_passes.go_to(pass, 1, ranges_wanted(pass));
+        for (ReplayStudy& study : studies) study.run_trials(calibration);
+        m_gpu.finish();
+      } while (ranges_wanted(pass) != 0 && m_passes.has_spare_turn());
       more |= ranges_wanted(pass) != 0;
     }
   }

@@ -50,7 +50,7 @@ class Replays {
 
   // With the GPU idle: studies them, puts the program's memory back and frees the snapshots. If any was studied, the
   // first pass is left running.
-  void run();
+  void run(ReplayStudy::Effort effort_for_many);
   // With the GPU idle.
   void free_refused();
   // Never frees the snapshots: the context has failed or is gone.

@@ -147,16 +147,17 @@ std::unordered_set<Id> StudyDepths::light_shapes() const {
   return light;
 }
 
-void StudyDepths::review() {
+bool StudyDepths::review() {
   std::vector<Group> unstudied = lightest_first();
   std::erase_if(unstudied, std::mem_fn(&Group::is_studied));
   double share = 0;
   for (const Group& group : unstudied) share += group.bytes;
-  if (share <= most_unstudied_share) return;
+  if (share <= most_unstudied_share) return false;
   for (; share > light_share; unstudied.pop_back()) {
     share -= unstudied.back().bytes;
     for (const Id shape : unstudied.back().shapes) want_again(shape);
   }
+  return true;
 }
 
 }  // namespace dramlens::record

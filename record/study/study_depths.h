@@ -27,6 +27,7 @@ class StudyDepths {
   // 0 for a shape that cannot be studied.
   Id family_of(Id shape) const { return m_shapes.contains(shape) ? m_shapes.at(shape).family : 0; }
   bool has_reading(Id shape) const;
+  bool studies_all() const { return m_studies_all; }
   size_t families() const { return m_families.size(); }
 
   bool wants(Id shape) const;
@@ -36,8 +37,8 @@ class StudyDepths {
   // Those that are not worth more than their cold launch, by the run so far.
   std::unordered_set<Id> light_shapes() const;
   void leave_shallow(Id shape) { m_shapes.at(shape).is_studied = false; }
-  // Wants the shapes that have turned out to matter.
-  void review();
+  // Wants the shapes that have turned out to matter, and returns whether there were any.
+  bool review();
 
  private:
   struct ShapeState {

@@ -35,6 +35,10 @@ BufferTraffic row_of(const BufferEvidence& buffer, const Counts& counts, bool ha
   const Window& tile = buffer.first_tile;
   BufferTraffic row{tile.argument, tile.name, buffer.l2_read, buffer.l2_write, buffer.dram_read};
   row.pointer = buffer.pointer;
+  if (buffer.is_taken_to_miss) {
+    row.basis = Basis::estimated;
+    row.note = "its misses were not counted, but the kernel as a whole reads from DRAM just what it asks of L2";
+  }
   if (tile.shares_page) {
     row.basis = Basis::estimated;
     row.note = "it shares a 4 KiB page with another argument's data, and the counters cannot tell them apart there";
@@ -57,6 +61,18 @@ BufferTraffic row_of(const BufferEvidence& buffer, const Counts& counts, bool ha
 }
 
 }  // namespace
+
+void infer_uncounted_misses(std::vector<BufferEvidence>& buffers, const Study& study) {
+  const double asked = study.counts.find(l2_reads).value_or(0);
+  const auto has_misses = [](const BufferEvidence& buffer) { return buffer.dram_read > 0; };
+  // The recorder's tolerance is narrower, since it judges by another launch.
+  if (!misses_every_read(asked, study.cold.dram_read.value.value_or(0), 0.03)) return;
+  if (std::ranges::any_of(buffers, has_misses)) return;
+  for (BufferEvidence& buffer : buffers) {
+    buffer.is_taken_to_miss = buffer.l2_read > 0;
+    if (buffer.is_taken_to_miss) buffer.dram_read = buffer.l2_read;
+  }
+}
 
 void scale_prewarmed_reads(Study& study) {
   std::vector<BufferEvidence*> unseen;

@@ -293,6 +293,7 @@ std::vector<BufferEvidence> Readings::buffers(const Observation& observation, co
   buffers.reserve(by_offset.size());
   for (auto& [offset, buffer] : by_offset) buffers.push_back(std::move(buffer));
   number_pointers(buffers);
+  infer_uncounted_misses(buffers, study);
   return buffers;
 }
 

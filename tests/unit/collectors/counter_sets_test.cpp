@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <set>
 
+#include "collectors/cupti/counter_plan.h"
 #include "profile/legacy_metrics.h"
 #include "record/study/counter_source.h"
 
@@ -71,6 +72,19 @@ TEST_P(Chip, HasAStudyWhoseFirstPassIsTheLiveSet) {
     for (const std::string& name : group) EXPECT_EQ(patches_kernels(name), patches_kernels(group.front())) << name;
     EXPECT_FALSE(std::ranges::any_of(group, counts_a_window) && std::ranges::any_of(group, counts_in_sms)) << group[0];
   }
+}
+
+TEST(WidePasses, EachSpareTurnIsAPassOfItsOwn) {
+  const CounterPlan plan(study_sets("GH100", {}));
+  std::vector<uint8_t> image = plan.wide_configuration();
+  auto params = DRAMLENS_PARAMS(Profiler_Host_GetNumOfPasses);
+  params.configImageSize = image.size();
+  params.pConfigImage = image.data();
+  check(cupti().cuptiProfilerHostGetNumOfPasses(&params));
+  size_t turns = 0;
+  for (const CounterPlan::Pass& pass : plan.passes) turns += 1 + pass.spare_turns;
+  EXPECT_GT(turns, plan.passes.size());
+  EXPECT_EQ(params.numOfPasses, turns);
 }
 
 TEST_P(Chip, CountsLiveInOnePass) {

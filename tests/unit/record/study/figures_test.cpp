@@ -299,10 +299,57 @@ TEST(Replay, ALargeProgramTakesFewRoundsOfPasses) {
   for (int step = 0; step < 30; ++step) {
     for (const SimulatedKernel& kernel : loop) program.launch(kernel);
   }
-  // 21 ranges for each kernel in the first pass, and 1,024 in a round.
-  EXPECT_LE(program.gpu.passes_started(), 2 + 3 * passes);
+  // 21 ranges for each kernel in the first pass, and 1,024 in a turn. One turn comes before the passes are wide.
+  EXPECT_LE(program.gpu.passes_started(), 1 + 1 + (passes - 1) + 3);
   const report::Report report = program.report();
   for (const report::KernelReport& kernel : report.kernels) EXPECT_EQ(kernel.ledger.partial, "") << kernel.name;
+}
+
+std::vector<SimulatedKernel> many_light_kernels(SimulatedProgram& program) {
+  std::vector<SimulatedKernel> loop;
+  for (size_t i = 0; i < StudyDepths::many_kernels; ++i)
+    loop.push_back(program.increment(program.array(32), "light " + std::to_string(i)));
+  return loop;
+}
+
+TEST(Replay, AShapeThatTurnsOutToMatterJoinsTheRoundThatWasDue) {
+  constexpr size_t passes = 4;
+  SimulatedProgram program;
+  std::vector<SimulatedKernel> loop = many_light_kernels(program);
+  for (unsigned i = 0; i <= StudyDepths::first_new_arguments; ++i) {
+    loop.push_back(program.increment(program.array(i < StudyDepths::first_new_arguments ? 32 : small),
+                                     "arguments " + std::to_string(i)));
+    loop.back().family = "light 0";
+  }
+  for (int step = 0; step < 60; ++step) {
+    for (const SimulatedKernel& kernel : loop) program.launch(kernel);
+  }
+  EXPECT_LT(program.gpu.passes_started(), 2 + 2 * passes);
+  EXPECT_EQ(only_kernel(program.report(), loop.back().name).ledger.partial, "");
+}
+
+TEST(Replay, ALargeProgramTakesAStreamsMissesFromItsRequests) {
+  constexpr uint64_t bytes = 640 << 10;
+  SimulatedProgram program;
+  const AddressRange a = program.array(bytes);
+  const AddressRange b = program.array(bytes);
+  for (const char* name : {"one", "two", "stream"}) program.launch(program.add(a, b, program.array(bytes), name));
+  program.launch({"rereads", {a, b}, [&] {
+                    for (uint64_t at = 0; at < bytes; at += 32) {
+                      for (const uint64_t address : {a.address, b.address, b.address}) program.gpu.load(address + at);
+                    }
+                  }});
+  const std::vector<SimulatedKernel> loop = many_light_kernels(program);
+  for (int step = 0; step < 30; ++step) {
+    for (const SimulatedKernel& kernel : loop) program.launch(kernel);
+  }
+  const report::Report report = program.report();
+  for (const auto& [name, basis] :
+       {std::pair("stream", report::Basis::estimated), {"rereads", report::Basis::measured}}) {
+    const report::BufferTraffic& second = only_kernel(report, name).buffers.at(1);
+    EXPECT_EQ(second.dram_read, bytes) << name;
+    EXPECT_EQ(second.basis, basis) << name;
+  }
 }
 
 TEST(Replay, EachNodeOfALongGraphGetsALedger) {

@@ -48,11 +48,21 @@ class SimulatedGpu::Counters final : public CounterSource {
   void widen() override {
     enter(State::stopped, State::stopped);
     m_is_wide = true;
-    m_pass = 0;
+    m_pass = m_spare_turns = 0;
+  }
+
+  bool has_spare_turn() const override { return m_spare_turns != 0; }
+  void take_spare_turn() override {
+    enter(State::stopped, State::stopped);
+    EXPECT_TRUE(has_spare_turn());
+    m_pass = (m_pass + passes() - 1) % passes();
+    m_is_turn_spare = true;
   }
 
   void start(size_t expected) override {
     enter(State::stopped, State::between_ranges);
+    const size_t spare_turns = m_is_wide && m_pass == 0 ? m_gpu.conditions.spare_turns_when_wide : 0;
+    m_spare_turns = std::exchange(m_is_turn_spare, false) ? m_spare_turns - 1 : spare_turns;
     if (m_pass == 0 || !is_part_of_group(m_pass - 1)) m_expected = expected;
     ++m_gpu.m_passes_started;
     std::this_thread::sleep_for(std::exchange(m_gpu.conditions.next_pass_starts_in, {}));
@@ -131,6 +141,8 @@ class SimulatedGpu::Counters final : public CounterSource {
   std::vector<std::vector<std::string>> m_passes;
   size_t m_pass = 0;
   size_t m_expected = 0;
+  size_t m_spare_turns = 0;
+  bool m_is_turn_spare = false;
   bool m_is_wide = false;
   State m_state = State::stopped;
   PassResult m_result;
