@@ -45,7 +45,7 @@ class OwnThreads {
 template <class Function>
 std::thread start_own_thread(Function function) {
   const OwnThreads own;
-  return std::thread([function] {
+  return std::thread([function = std::move(function)] {
     const OwnCalls calls;
     without_exceptions("profiling stopped", function);
   });

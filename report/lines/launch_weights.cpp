@@ -28,7 +28,7 @@ double median_of(std::vector<double> values) {
 }
 
 // Of the first few timed launches of a scope from `first` on, or 0.
-double time_of_next(auto first, auto end, Id scope) {
+double time_of_next(auto first, const auto& end, Id scope) {
   std::vector<double> times;
   for (; first != end && times.size() < 5; ++first) {
     if (first->duration_ns > 0 && first->scope == scope) times.push_back(static_cast<double>(first->duration_ns));

@@ -35,6 +35,7 @@ std::optional<Duplication> duplication_in(const Dataflow& flow, size_t index) {
 std::vector<Candidate::Claim> claims_against(const Dataflow& flow, const Duplication& duplication) {
   std::vector<Candidate::Claim> claims;
   const size_t launch = duplication.output.launch;
+  claims.reserve(flow.launches[launch].uses.size());
   for (size_t use = 0; use < flow.launches[launch].uses.size(); ++use) claims.push_back({{launch, use}, {1, 1}});
   if (duplication.growth < 1.1) return claims;
   for (const UseRef reader : flow.values[flow[duplication.output].writes.value_or(0)].readers) {

@@ -295,6 +295,7 @@ TEST(Replay, ALargeProgramTakesFewRoundsOfPasses) {
   constexpr size_t passes = 4;
   SimulatedProgram program;
   std::vector<SimulatedKernel> loop;
+  loop.reserve(kernels);
   for (uint64_t i = 0; i < kernels; ++i) loop.push_back(program.increment(program.array(1024), std::to_string(i)));
   for (int step = 0; step < 30; ++step) {
     for (const SimulatedKernel& kernel : loop) program.launch(kernel);
@@ -307,6 +308,7 @@ TEST(Replay, ALargeProgramTakesFewRoundsOfPasses) {
 
 std::vector<SimulatedKernel> many_light_kernels(SimulatedProgram& program) {
   std::vector<SimulatedKernel> loop;
+  loop.reserve(StudyDepths::many_kernels);
   for (size_t i = 0; i < StudyDepths::many_kernels; ++i)
     loop.push_back(program.increment(program.array(32), "light " + std::to_string(i)));
   return loop;

@@ -245,6 +245,7 @@ const Device eight_pages{.max_window_bytes = 8 * page};
 
 std::vector<Buffer> buffers_at(const std::vector<AddressRange>& ranges) {
   std::vector<Buffer> buffers;
+  buffers.reserve(ranges.size());
   for (uint32_t i = 0; i < ranges.size(); ++i) buffers.push_back({i, 8 * i, ranges[i]});
   return buffers;
 }

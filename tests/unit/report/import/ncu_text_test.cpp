@@ -104,6 +104,7 @@ TEST(NcuText, ATableWithoutItsHeadingIsNotTheLastKernels) {
   const Profile profile = import_profile(plain_heading + with("1.00") + with("20.00") + "shift(int *)\n" +
                                          with("3.00") + "| dram__bytes_read.sum | Mbyte | 400.00 |\n");
   std::vector<std::pair<std::string, double>> found;
+  found.reserve(profile.observations.size());
   for (size_t i = 0; i < profile.observations.size(); ++i) {
     found.emplace_back(profile.shapes.at(profile.observations[i].shape - 1).name, mean_of(profile, dram_read, i));
   }
