@@ -35,8 +35,8 @@ struct StackBounds {
   size_t bytes = 0;
 };
 
-// AddressSanitizer has to be told of each change of stack.
-void announce_switch([[maybe_unused]] void** saved, [[maybe_unused]] StackBounds to) {
+// AddressSanitizer has to be told of each change of stack. At the last, it frees the frames that it keeps for this one.
+[[gnu::no_sanitize_address]] void announce_switch([[maybe_unused]] void** saved, [[maybe_unused]] StackBounds to) {
 #ifdef __SANITIZE_ADDRESS__
   __sanitizer_start_switch_fiber(saved, to.lowest, to.bytes);
 #endif
@@ -58,7 +58,7 @@ struct Errand {
 // makecontext passes only ints.
 thread_local Errand* errand = nullptr;
 
-void run_errand() {
+[[gnu::no_sanitize_address]] void run_errand() {
   const StackBounds home = complete_switch(nullptr);
   Errand& own = *errand;
   try {
