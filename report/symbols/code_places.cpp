@@ -71,21 +71,20 @@ std::vector<Dwarf_Die> inlined_at(Dwarf_Die* unit, Dwarf_Addr address) {
   return calls;
 }
 
-std::vector<SourcePlace> sources_at(Dwfl_Module* module, uint64_t address, const std::string& function) {
-  Dwfl_Line* row = dwfl_module_getsrc(module, address);
+std::vector<SourcePlace> sources_at(Dwarf_Die* unit, Dwarf_Addr address, const std::string& function) {
+  Dwarf_Line* row = dwarf_getsrc_die(unit, address);
   int line = 0;
-  const char* source = row != nullptr ? dwfl_lineinfo(row, nullptr, &line, nullptr, nullptr, nullptr) : nullptr;
-  if (source == nullptr) return {};
-  const char* folder = dwfl_line_comp_dir(row);
+  const char* source = dwarf_linesrc(row, nullptr, nullptr);
+  if (source == nullptr || dwarf_lineno(row, &line) != 0) return {};
+  Dwarf_Attribute attribute{};
+  const char* folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
   const auto whole_path = [folder](const char* file) {
     return (std::filesystem::path(folder != nullptr ? folder : "") / file).lexically_normal().string();
   };
   std::vector<SourcePlace> sources{{function, whole_path(source), line}};
-  Dwarf_Addr bias = 0;
-  Dwarf_Die* unit = dwfl_module_addrdie(module, address, &bias);
   Dwarf_Files* files = nullptr;
-  if (unit == nullptr || dwarf_getsrcfiles(unit, &files, nullptr) != 0) return sources;
-  for (Dwarf_Die& call : inlined_at(unit, address - bias)) {
+  if (dwarf_getsrcfiles(unit, &files, nullptr) != 0) return sources;
+  for (Dwarf_Die& call : inlined_at(unit, address)) {
     const char* name = dwarf_diename(&call);
     const char* file = dwarf_filesrc(files, number_in(call, DW_AT_call_file), nullptr, nullptr);
     if (name == nullptr || file == nullptr) continue;
@@ -93,6 +92,22 @@ std::vector<SourcePlace> sources_at(Dwfl_Module* module, uint64_t address, const
     sources.push_back({function, whole_path(file), static_cast<int>(number_in(call, DW_AT_call_line))});
   }
   return sources;
+}
+
+// libdw's own search for an address needs .debug_aranges, which Clang does not write.
+void find_sources(Dwfl_Module* module, CodePlaces& places) {
+  Dwarf_Addr bias = 0;
+  for (Dwarf_Die* unit = nullptr; (unit = dwfl_module_nextcu(module, unit, &bias)) != nullptr;) {
+    Dwarf_Addr base = 0;
+    Dwarf_Addr start = 0;
+    Dwarf_Addr end = 0;
+    for (ptrdiff_t next = 0; (next = dwarf_ranges(unit, next, &base, &start, &end)) > 0;) {
+      if (start == 0) continue;  // the linker left this function out
+      for (auto at = places.lower_bound(start + bias); at != places.end() && at->first < end + bias; ++at) {
+        if (at->second.sources.empty()) at->second.sources = sources_at(unit, at->first - bias, at->second.function);
+      }
+    }
+  }
 }
 
 }  // namespace
@@ -117,7 +132,7 @@ CodePlaces read_code_places(const CodeFile& file, const std::set<uint64_t>& addr
   CodePlaces places;
   for (const uint64_t address : addresses) places.try_emplace(address);
   name_functions(module, places);
-  for (auto& [address, place] : places) place.sources = sources_at(module, address, place.function);
+  find_sources(module, places);
   return places;
 }
 
