@@ -81,6 +81,7 @@ class LaunchScheduler {
   void turn_to(size_t pass, size_t ranges);
   void drop_replay(const std::string& reason);
   void protect_replays(const Work& work);
+  void drop_light_replays();
   void run_due_replays();
   void run_replays();
   void leave_shallow(Id shape);

@@ -230,10 +230,19 @@ void LaunchScheduler::leave_shallow(Id shape) {
   m_in_place.leave_shallow(shape, "it moves few of the run's bytes; --study all or --kernel-name studies it in full");
 }
 
+void LaunchScheduler::drop_light_replays() {
+  for (const Id shape : m_depths.light_shapes()) {
+    if (!m_replays.is_waiting(shape)) continue;
+    m_replays.drop(shape);
+    leave_shallow(shape);
+  }
+}
+
 // Shapes that the latest readings show to matter would otherwise need a round of passes of their own.
 void LaunchScheduler::run_due_replays() {
   if (!is_large() || m_replays.is_urgent() || m_has_put_off_replays) return run_replays();
   end_pass();
+  drop_light_replays();
   if (!m_depths.review()) return run_replays();
   m_has_put_off_replays = true;
   m_sites.note_news();
@@ -250,12 +259,7 @@ void LaunchScheduler::run_replays() {
   }
   // A program that has not repeated itself may be about to end.
   const bool is_in_loop = is_large() && m_sites.has_loop_come_round();
-  const std::unordered_set<Id> light = is_in_loop ? m_depths.light_shapes() : std::unordered_set<Id>();
-  for (const Id shape : light) {
-    if (!m_replays.is_waiting(shape)) continue;
-    m_replays.drop(shape);
-    leave_shallow(shape);
-  }
+  if (is_in_loop) drop_light_replays();
   m_replays.run(is_in_loop && !m_depths.studies_all() ? ReplayStudy::Effort::brisk : ReplayStudy::Effort::usual);
   review_depths();
   m_live.note_flush();

@@ -55,7 +55,7 @@ size_t ReplayStudy::repeats_in(size_t pass, Effort effort) const {
   if (pass == 0) return can_afford_more ? 21 : is_small ? 9 : m_real.traffic < large_traffic ? 5 : 3;
   // Which L2 partition misses first varies, and the two counters that cancel that out cannot share a pass.
   const bool reads_again = m_real.read() > 2 * m_real.dram_read;
-  const bool steadies_misses = !is_small && (can_afford_more || (reads_again && is_short && !m_passes.is_wide()));
+  const bool steadies_misses = !is_small && (can_afford_more || (reads_again && is_short && effort != Effort::brisk));
   if (m_passes.counts_misses(pass) && steadies_misses) return 15;
   if (effort == Effort::brisk && m_real.traffic >= fair_traffic) return 1;
   if (effort == Effort::usual && m_real.traffic >= large_traffic) return 1;

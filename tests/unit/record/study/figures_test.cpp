@@ -23,6 +23,7 @@ class ColdFigures : public testing::TestWithParam<Way> {
 
 TEST(Repeats, MissesAreCountedOftenOnlyForAKernelThatReadsItsDataAgain) {
   SimulatedProgram program;
+  program.gpu.conditions.starts_wide = true;  // as in a framework's process
   constexpr uint64_t traffic = 1 << 20;
   for (const uint64_t bytes : {small, small / 2, small / 4, traffic}) {
     const AddressRange table = program.array(bytes);
@@ -314,16 +315,19 @@ std::vector<SimulatedKernel> many_light_kernels(SimulatedProgram& program) {
   return loop;
 }
 
+// It has about 1% of the bytes, and so matters only beside the light kernels, which are left out too.
 TEST(Replay, AShapeThatTurnsOutToMatterJoinsTheRoundThatWasDue) {
   constexpr size_t passes = 4;
   SimulatedProgram program;
+  program.gpu.conditions.write_floor = 0;
   std::vector<SimulatedKernel> loop = many_light_kernels(program);
+  for (const char* name : {"a", "b", "c", "d"}) loop.push_back(program.increment(program.array(256 << 10), name));
   for (unsigned i = 0; i <= StudyDepths::first_new_arguments; ++i) {
-    loop.push_back(program.increment(program.array(i < StudyDepths::first_new_arguments ? 32 : small),
-                                     "arguments " + std::to_string(i)));
+    const uint64_t bytes = i < StudyDepths::first_new_arguments ? 32 : 11 << 10;
+    loop.push_back(program.increment(program.array(bytes), "arguments " + std::to_string(i)));
     loop.back().family = "light 0";
   }
-  for (int step = 0; step < 60; ++step) {
+  for (int step = 0; step < 32; ++step) {
     for (const SimulatedKernel& kernel : loop) program.launch(kernel);
   }
   EXPECT_LT(program.gpu.passes_started(), 2 + 2 * passes);

@@ -27,7 +27,7 @@ std::vector<std::string> names_of(std::initializer_list<Counter> counters) {
 
 class SimulatedGpu::Counters final : public CounterSource {
  public:
-  explicit Counters(SimulatedGpu& gpu) : m_gpu(gpu) {
+  explicit Counters(SimulatedGpu& gpu) : m_gpu(gpu), m_is_wide(gpu.conditions.starts_wide) {
     m_passes = {
         names_of({dram_read, dram_write, duration, l2_reads, l2_writes, l2_reductions, l2_atomics, host_access}),
         names_of({l2_read_misses, promoted, tagged_reads, tagged_writes, host_reads, tma_loads}),
@@ -143,7 +143,7 @@ class SimulatedGpu::Counters final : public CounterSource {
   size_t m_expected = 0;
   size_t m_spare_turns = 0;
   bool m_is_turn_spare = false;
-  bool m_is_wide = false;
+  bool m_is_wide;
   State m_state = State::stopped;
   PassResult m_result;
   std::vector<double> m_values_of_group;

@@ -30,6 +30,7 @@ class SimulatedGpu final : public Gpu {
     size_t ranges_in_later_passes = 24;
     size_t ranges_when_wide = 1024;
     size_t spare_turns_when_wide = 3;  // of the first pass
+    bool starts_wide = false;
     bool counts_users_metric = false;
     bool has_one_pass = false;
     bool is_shared = false;
