@@ -54,21 +54,19 @@ Dwarf_Word number_in(Dwarf_Die& entry, unsigned name) {
   return value;
 }
 
-using Scopes = std::unique_ptr<Dwarf_Die, decltype(&std::free)>;
-
-// The inlined calls around an address, innermost first.
-std::vector<Dwarf_Die> inlined_at(Dwarf_Die* unit, Dwarf_Addr address) {
-  Dwarf_Die* found = nullptr;
-  if (dwarf_getscopes(unit, address, &found) <= 0) return {};
-  const Scopes lexical(found, std::free);
-  // Those go on where an inlined function was defined, and these where it was called.
-  const int count = dwarf_getscopes_die(lexical.get(), &found);
-  if (count <= 0) return {};
-  const Scopes physical(found, std::free);
-  std::vector<Dwarf_Die> calls;
-  std::copy_if(found, found + count, std::back_inserter(calls),
-               [](Dwarf_Die entry) { return dwarf_tag(&entry) == DW_TAG_inlined_subroutine; });
-  return calls;
+// Adds the inlined calls around an address, innermost first. False if nothing in `parent` holds it.
+// dwarf_getscopes does not look into namespaces, where Clang puts their functions.
+bool add_inlined_calls(Dwarf_Die* parent, Dwarf_Addr address, std::vector<Dwarf_Die>& calls, unsigned depth = 0) {
+  constexpr unsigned deepest = 500;
+  Dwarf_Die child;
+  for (int end = dwarf_child(parent, &child); end == 0 && depth < deepest; end = dwarf_siblingof(&child, &child)) {
+    if (dwarf_tag(&child) == DW_TAG_namespace && add_inlined_calls(&child, address, calls, depth + 1)) return true;
+    if (dwarf_haspc(&child, address) != 1) continue;
+    add_inlined_calls(&child, address, calls, depth + 1);
+    if (dwarf_tag(&child) == DW_TAG_inlined_subroutine) calls.push_back(child);
+    return true;
+  }
+  return false;
 }
 
 std::vector<SourcePlace> sources_at(Dwarf_Die* unit, Dwarf_Addr address, const std::string& function) {
@@ -84,7 +82,9 @@ std::vector<SourcePlace> sources_at(Dwarf_Die* unit, Dwarf_Addr address, const s
   std::vector<SourcePlace> sources{{function, whole_path(source), line}};
   Dwarf_Files* files = nullptr;
   if (dwarf_getsrcfiles(unit, &files, nullptr) != 0) return sources;
-  for (Dwarf_Die& call : inlined_at(unit, address)) {
+  std::vector<Dwarf_Die> calls;
+  add_inlined_calls(unit, address, calls);
+  for (Dwarf_Die& call : calls) {
     const char* name = dwarf_diename(&call);
     const char* file = dwarf_filesrc(files, number_in(call, DW_AT_call_file), nullptr, nullptr);
     if (name == nullptr || file == nullptr) continue;
