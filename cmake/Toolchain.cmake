@@ -17,10 +17,20 @@ if(CCACHE_PROGRAM AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
 endif()
 
 if(DRAMLENS_SANITIZE STREQUAL address)
-  # Checks as calls, not inline, compile much faster.
-  set(instrumentation -fsanitize=address,undefined -fno-sanitize-recover=all
-                      --param=asan-instrumentation-with-call-threshold=0)
+  set(instrumentation -fsanitize=address,undefined -fno-sanitize-recover=all)
   set(coverage --coverage -fprofile-update=atomic)
+  if(CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+    # As with GCC: a macro that tells of it, and a runtime that a Python can preload.
+    add_compile_definitions(__SANITIZE_ADDRESS__)
+    # NVTX calls through tables whose handles are opaque pointers of its own types.
+    list(APPEND instrumentation -fno-sanitize=function)
+    execute_process(COMMAND "${CMAKE_CXX_COMPILER}" --print-runtime-dir OUTPUT_VARIABLE runtime
+                    OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+    add_link_options(-shared-libsan "LINKER:-rpath,${runtime}")
+  else()
+    # Checks as calls, not inline, compile much faster.
+    list(APPEND instrumentation --param=asan-instrumentation-with-call-threshold=0)
+  endif()
 elseif(DRAMLENS_SANITIZE STREQUAL thread)
   set(instrumentation -fsanitize=thread)
 elseif(DRAMLENS_SANITIZE)

@@ -20,9 +20,8 @@ function(fake_library target name suffix)
   target_include_directories(${target} PRIVATE "${CMAKE_CURRENT_BINARY_DIR}")
   target_compile_definitions(${target} PRIVATE CUDA_ENABLE_DEPRECATED)
   dramlens_group_by_folder(${target} ${sources})
-  # Optimised and without coverage counters in every build, since each sector of each replay passes through here.
-  target_compile_options(${target} PRIVATE -O1 -fno-semantic-interposition
-    $<$<STREQUAL:${DRAMLENS_SANITIZE},address>:-fprofile-exclude-files=.>)
+  # Optimised in every build, since each sector of each replay passes through here.
+  target_compile_options(${target} PRIVATE -O1 -fno-semantic-interposition)
   set_target_properties(${target} PROPERTIES OUTPUT_NAME ${name} SUFFIX ${suffix}
     LIBRARY_OUTPUT_DIRECTORY "${CMAKE_CURRENT_BINARY_DIR}" CXX_VISIBILITY_PRESET default BUILD_RPATH_USE_ORIGIN ON)
 endfunction()

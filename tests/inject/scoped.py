@@ -20,7 +20,7 @@ WITH_TORCH = [python for python in PYTHONS[1:] if any(python.parents[1].glob("li
 def sanitizer_variables(program):
     """A sanitizer's runtime must come first in a program that was built without it, and the C++ runtime with it."""
     needed = subprocess.run(["ldd", FAKES / "libcuda.so.1"], capture_output=True, text=True, check=True).stdout
-    first = re.findall(r"=> (\S*libasan\S*)", needed)
+    first = re.findall(r"=> (\S*lib(?:clang_rt\.)?asan\S*)", needed)
     own_runtime = [str(each) for each in program.parents[1].glob("lib/libstdc++.so.6")]
     first += first and (own_runtime or re.findall(r"=> (\S*libstdc\+\+\S*)", needed))
     return {

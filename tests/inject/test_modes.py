@@ -1,5 +1,7 @@
 """Each mode and study method gives the bytes and times that arithmetic does."""
 
+import re
+
 import pytest
 
 from fake_machine import CASES, library
@@ -161,7 +163,7 @@ def test_the_variable_alone_gives_a_report(machine):
 
 
 def test_preloading_the_library_is_enough_too(machine):
-    if b"san.so" in library().read_bytes():
+    if re.search(rb"san(-x86_64)?\.so", library().read_bytes()):
         pytest.skip("a sanitizer's runtime must be loaded before any other library")
     variables = {"LD_PRELOAD": library(), "DRAMLENS_OUTPUT": machine.output, "DRAMLENS_NVTX_INCLUDE": "load"}
     done = machine.execute([CASES, "ranges"], variables=variables)
