@@ -10,7 +10,15 @@
 using namespace programs;
 
 // The child runs the exit handlers that it inherited, while its parent's replay is waiting.
+// The child runs dramlens's exit handlers, but writes no coverage afterwards. That allocates, and AddressSanitizer's
+// allocator may have been locked by another thread at the fork.
 CASE(fork_and_exit) {
+  static const pid_t parent = getpid();
+  on_exit(
+      [](int status, void*) {
+        if (getpid() != parent) _exit(status);
+      },
+      nullptr);
   const Gpu gpu;
   const Words data;
   gpu.bump(data);
