@@ -10,8 +10,8 @@
 using namespace programs;
 
 // The child runs the exit handlers that it inherited, while its parent's replay is waiting.
-// The child runs dramlens's exit handlers, but writes no coverage afterwards. That allocates, and AddressSanitizer's
-// allocator may have been locked by another thread at the fork.
+// It writes no coverage afterwards: that allocates, and another thread may have held AddressSanitizer's lock
+// at the fork.
 CASE(fork_and_exit) {
   static const pid_t parent = getpid();
   on_exit(
