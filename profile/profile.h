@@ -35,6 +35,11 @@ struct Process {
   int64_t start_unix_ns = 0;  // every other time in the profile counts from here
   int64_t duration_ns = 0;
   bool complete = false;  // false until the recording ends in order
+
+  // Work that is not in the profile may then have run between any two of its launches.
+  bool has_filter() const {
+    return settings.find("--kernel-name") != std::string::npos || settings.find("--nvtx-") != std::string::npos;
+  }
 };
 
 // Zero or empty means unknown.

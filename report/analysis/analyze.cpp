@@ -297,6 +297,7 @@ void ReportBuilder::sort_transfers() {
 }
 
 void ReportBuilder::collect_findings() {
+  hold_deferred_writes_to_run(m_report);
   m_report.findings = find_in_run(m_report);
   for (size_t index = 0; index < m_report.kernels.size(); ++index) {
     for (Finding& finding : m_report.kernels[index].findings) {

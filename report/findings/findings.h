@@ -61,6 +61,9 @@ std::optional<Finding> shared_gpu(const Report& report);
 std::vector<Finding> find_in_kernel(const Subject& subject);
 std::vector<Finding> find_in_run(const Report& report);
 
+// Once the run's totals are known: no more reaches DRAM later than the run wrote, or left in L2 at its end.
+void hold_deferred_writes_to_run(Report& report);
+
 // Actionable ones first, then by the bytes at stake.
 void rank_findings(std::vector<Finding>& findings);
 

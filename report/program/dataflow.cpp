@@ -156,8 +156,7 @@ std::optional<Dataflow> dataflow_of(const Profile& profile, const ProcessSteps& 
                                     const std::vector<RecordedLaunch>& recorded,
                                     const std::vector<ShapeTraffic>& shapes, const SiteOf& site_of) {
   // What a filter left out may read anything.
-  const auto is_given = [&](const char* option) { return profile.process.settings.find(option) != std::string::npos; };
-  if (is_given("--kernel-name") || is_given("--nvtx-")) return std::nullopt;
+  if (profile.process.has_filter()) return std::nullopt;
   if (std::ranges::none_of(shapes, [](const ShapeTraffic& shape) { return shape.arguments.has_value(); }))
     return std::nullopt;
   std::map<std::pair<uint64_t, Id>, const RecordedLaunch*> by_call;

@@ -93,6 +93,21 @@ TEST(Bounds, NoMoreThanL2HoldsIsSaidToReachDramLater) {
   EXPECT_PRED2(contains, finding_after(600).next_step, "no more than its 52.4 MB");
 }
 
+TEST(Bounds, NoMoreIsSaidToReachDramLaterThanTheRunWroteOrLeftInL2) {
+  const auto finding_of = [](double written_live, const char* settings) {
+    SyntheticProfile profile;
+    profile.process.settings = settings;
+    const Id shape = profile.add_shape({.name = "rewrites"}, 600);
+    profile.count_live(shape, 0, 4 * mb, written_live);
+    profile.study(shape, {{dram_read, 0}, {dram_write, 0}}, 4 * mb);
+    return analyze_profiles({profile}).findings.at(0);
+  };
+  EXPECT_EQ(finding_of(4 * mb, "").total_bytes, 2400 * mb);
+  EXPECT_EQ(finding_of(0, "").total_bytes, 0);
+  EXPECT_PRED2(contains, finding_of(0, "").next_step, "not all of these bytes reach DRAM");
+  EXPECT_EQ(finding_of(0, "--kernel-name rewrites").total_bytes, 2400 * mb) << "other kernels may evict them";
+}
+
 TEST(Bounds, NodesShareWhatTheirGraphMoved) {
   SyntheticProfile profile;
   const Id graph = profile.add_shape({.kind = WorkKind::graph, .name = "graph 1"});
