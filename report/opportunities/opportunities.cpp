@@ -120,9 +120,11 @@ class Promises {
     const size_t more = names.size() - std::min(names.size(), most_names);
     names.resize(names.size() - more);
     if (more != 0) names.back() += fmt::format(" and {} more", more);
-    if (!opportunity.modules.empty())
-      names.push_back(opportunity.modules.size() > 1 ? fold_layers(opportunity.modules.front())
-                                                     : opportunity.modules.front());
+    if (!opportunity.modules.empty()) {
+      const std::string all_layers = fold_layers(opportunity.modules.front());
+      const bool is_repeated = std::ranges::count(opportunity.modules, all_layers, fold_layers) > 1;
+      names.push_back(is_repeated ? all_layers : opportunity.modules.front());
+    }
     return fmt::to_string(fmt::join(names, ", "));
   }
 

@@ -1,11 +1,10 @@
 #include "report/program/program_builder.h"
 
-#include <fmt/format.h>
-
 #include <cmath>
 
 #include "report/analysis/tally_times.h"
 #include "report/opportunities/opportunities.h"
+#include "report/program/buffer_names.h"
 #include "report/program/process_steps.h"
 #include "report/program/sources.h"
 #include "report/program/views.h"
@@ -23,38 +22,9 @@ ProgramBuilder::Process::Process(ProgramBuilder& builder, Profile& profile, cons
   for (Shape& shape : profile.shapes) {
     if (shape.call_site.empty()) shape.call_site = builder.m_places.describe(m_places.of(shape.scope));
   }
-  name_buffers(profile);
-}
-
-// An entry stands for many launches, and those may have had other tensors than the one that was studied.
-void ProgramBuilder::Process::name_buffers(Profile& profile) const {
-  const auto argument_of = [&](Id id, uint32_t offset) {
-    const Shape& shape = profile.shapes[id - 1];
-    return std::tuple(std::string_view(shape.name), shape.grid, shape.block, shape.graph, offset);
-  };
-  struct Uses {
-    std::vector<std::string_view> names;
-    bool is_pooled = false;
-  };
-  std::map<decltype(argument_of(0, 0)), Uses> uses;
-  std::set<std::tuple<Id, uint32_t, uint32_t>> seen;
-  for (const Access& access : profile.accesses) {
-    const std::optional<uint32_t>& tensor = m_tensors[access.allocation];
-    if (!tensor || !seen.emplace(access.shape, access.argument_offset, *tensor).second) continue;
-    Uses& of_argument = uses[argument_of(access.shape, access.argument_offset)];
-    const std::string& name = m_builder.m_tensors[*tensor].name;
-    if (std::ranges::count(of_argument.names, name) == 0) of_argument.names.emplace_back(name);
-    of_argument.is_pooled |= profile.allocations[access.allocation - 1].is_pooled;
-  }
-  for (Window& window : profile.windows) {
-    const Id shape = profile.observations[window.observation - 1].shape;
-    const auto found = shape != 0 ? uses.find(argument_of(shape, window.argument_offset)) : uses.end();
-    if (found == uses.end()) continue;
-    const auto& [names, is_pooled] = found->second;
-    if (names.size() == 1 && (is_pooled || window.name.empty())) window.name = names[0];
-    if (names.size() == 2) window.name = fmt::format("{} or {}", names[0], names[1]);
-    if (names.size() > 2) window.name = fmt::format("{} or one of {} others", names[0], names.size() - 1);
-  }
+  name_buffers(profile, [&](Id allocation) {
+    return m_tensors[allocation] ? &builder.m_tensors[*m_tensors[allocation]].name : nullptr;
+  });
 }
 
 void ProgramBuilder::Process::note_variant(const Evidence& variant, const KernelReport& figures, size_t family,

@@ -39,7 +39,6 @@ class ProgramBuilder {
       bool has_deferred_writes = false;  // in `bytes`
     };
 
-    void name_buffers(Profile& profile) const;
     void borrow_within_entries();
     void follow_drift(const std::vector<Tally>& tallies, std::vector<DraftSite>& drafts) const;
     DraftSite draft_of(const Tally& tally);

@@ -79,6 +79,22 @@ TEST_F(MadeUpStep, CompiledKernelsAreNotToldToCompile) {
   EXPECT_TRUE(found[0].next_step.starts_with("`torch.compile` left these apart"));
 }
 
+TEST_F(MadeUpStep, OneLayerAmongOtherModulesKeepsItsNumber) {
+  const auto launch_in = [this](const char* module, Id read, Id written) {
+    launch("elementwise", {read}, {written});
+    program.places.back().module = program.frames.size();
+    program.frames.push_back({ScopeView::module, module});
+  };
+  const Id input = tensor(100), temporary = tensor(100);
+  launch_in("h.3.norm", input, temporary);
+  launch_in("h.3.relu", temporary, input);
+  ASSERT_EQ(savings().at(0).first, "fuse");
+  EXPECT_THAT(found[0].text, HasSubstr("h.3.norm:"));
+  program.frames.back().name = "h.4.norm";
+  savings();
+  EXPECT_THAT(found[0].text, HasSubstr("h.*.norm:"));
+}
+
 TEST_F(MadeUpStep, OneChangeOfLayoutServesTheConvolutionsOfAllLines) {
   for (const int line : {10, 20}) {
     const Id input = tensor(100), transposed = tensor(100);
