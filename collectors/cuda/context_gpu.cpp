@@ -161,6 +161,14 @@ void ContextGpu::finish() {
   }
 }
 
+double ContextGpu::seconds_of(const std::function<void()>& enqueue) {
+  finish();
+  const auto start = std::chrono::steady_clock::now();
+  enqueue();
+  finish();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 void ContextGpu::pause_timing(bool paused) {
   paused ? m_services.activity.pause() : m_services.activity.resume();
 }

@@ -47,6 +47,7 @@ class ContextGpu final : public record::Gpu {
   void mirror(uint64_t copies, size_t count, uint64_t changed) override { kernels().mirror(copies, count, changed); }
   void survey(uint64_t rows, size_t parts, size_t targets) override { kernels().survey(rows, parts, targets); }
   void finish() override;
+  double seconds_of(const std::function<void()>& enqueue) override;
   void unpin() override;
   void repin() override;
   uint64_t spare_bytes() override;

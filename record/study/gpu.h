@@ -1,6 +1,7 @@
 // One CUDA context, as the study logic sees it. No CUDA here, so that it can be simulated.
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <span>
 
@@ -55,6 +56,8 @@ class Gpu {
   // there.
   virtual void survey(uint64_t rows, size_t parts, size_t targets) = 0;
   virtual void finish() = 0;
+  // How long the work that `enqueue` adds takes, once earlier work has ended. It waits for both.
+  virtual double seconds_of(const std::function<void()>& enqueue) = 0;
 
   // Makes the program's persisting lines evictable, if it has any, and brings them back.
   virtual void unpin() = 0;

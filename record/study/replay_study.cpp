@@ -26,8 +26,8 @@ ReplayStudy::ReplayStudy(Gpu& gpu, Passes& passes, Recorder& recorder, const std
       m_steps(steps),
       m_before(before),
       m_real(real),
-      m_targets(steps.size()),
-      m_trials(passes.count()) {
+      m_effort(effort),
+      m_targets(steps.size()) {
   for (size_t i = 0; i < steps.size() && effort != Effort::lean; ++i) {
     m_targets[i].windows = steps.size() == 1
                                ? plan_windows(steps[i].buffers, gpu.device(), std::nullopt, max_windows)
@@ -35,7 +35,7 @@ ReplayStudy::ReplayStudy(Gpu& gpu, Passes& passes, Recorder& recorder, const std
   }
   m_counts_misses_in_windows =
       effort != Effort::brisk || steps.size() > 1 || !misses_every_read(real.read(), real.dram_read, 0.01);
-  plan_all(effort);
+  plan_all();
 }
 
 void ReplayStudy::plan(size_t pass, Role role, size_t repeats, size_t window) {
@@ -44,24 +44,24 @@ void ReplayStudy::plan(size_t pass, Role role, size_t repeats, size_t window) {
   }
 }
 
-size_t ReplayStudy::repeats_in(size_t pass, Effort effort) const {
-  if (effort == Effort::lean || m_passes.patches_kernels(pass) || m_passes.is_part_of_group(pass)) return 1;
+size_t ReplayStudy::repeats_in(size_t pass) const {
+  if (m_effort == Effort::lean || m_passes.patches_kernels(pass) || m_passes.is_part_of_group(pass)) return 1;
   // What the SMs do has no noise.
   if (m_passes.counts_only_in_sms(pass)) return 1;
   if (m_steps.size() > 1) return pass == 0 ? 3 : 1;
   const bool is_small = m_real.traffic < small_traffic;
   const bool is_short = m_real.seconds < short_kernel_seconds;
-  const bool can_afford_more = effort == Effort::thorough && is_short;
+  const bool can_afford_more = m_effort == Effort::thorough && is_short;
   if (pass == 0) return can_afford_more ? 21 : is_small ? 9 : m_real.traffic < large_traffic ? 5 : 3;
   // Which L2 partition misses first varies, and the two counters that cancel that out cannot share a pass.
   const bool reads_again = m_real.read() > 2 * m_real.dram_read;
-  const bool steadies_misses = !is_small && (can_afford_more || (reads_again && is_short && effort != Effort::brisk));
+  const bool steadies_misses = !is_small && (can_afford_more || (reads_again && is_short && m_effort != Effort::brisk));
   if (m_passes.counts_misses(pass) && steadies_misses) return 15;
-  if (effort == Effort::brisk && m_real.traffic >= fair_traffic) return 1;
-  if (effort == Effort::usual && m_real.traffic >= large_traffic) return 1;
+  if (m_effort == Effort::brisk && m_real.traffic >= fair_traffic) return 1;
+  if (m_effort == Effort::usual && m_real.traffic >= large_traffic) return 1;
   if (m_passes.counts_misses(pass)) return 3;
   // A kernel's first run in a pass finds the instruction caches cold.
-  return effort == Effort::thorough ? 3 : 2;
+  return m_effort == Effort::thorough ? 3 : 2;
 }
 
 size_t ReplayStudy::most_windows() const {
@@ -70,11 +70,12 @@ size_t ReplayStudy::most_windows() const {
   return windows;
 }
 
-void ReplayStudy::plan_all(Effort effort) {
+void ReplayStudy::plan_all() {
+  m_trials.assign(m_passes.count(), {});
   const bool is_kernel = m_steps.size() == 1;
-  plan(0, Role::cold, repeats_in(0, effort));
-  if (is_kernel && effort != Effort::lean)
-    plan(0, Role::warm, effort != Effort::thorough && m_real.traffic >= large_traffic ? 1 : 3);
+  plan(0, Role::cold, repeats_in(0));
+  if (is_kernel && m_effort != Effort::lean)
+    plan(0, Role::warm, m_effort != Effort::thorough && m_real.traffic >= large_traffic ? 1 : 3);
   if (is_kernel && m_steps[0].has_own_window && !m_targets[0].windows.empty()) {
     plan(0, Role::persisted, 1);
     // A tag displaces the program's window, so this shows the kernel without it.
@@ -83,7 +84,7 @@ void ReplayStudy::plan_all(Effort effort) {
 
   const size_t windows = most_windows();
   for (size_t pass = 1; pass < m_passes.count(); ++pass) {
-    plan(pass, Role::cold, repeats_in(pass, effort));
+    plan(pass, Role::cold, repeats_in(pass));
     for (size_t window = 0; window < windows && m_passes.counts_windows(pass); ++window) {
       plan(pass, Role::tagged, 1, window);
     }
@@ -117,7 +118,9 @@ void ReplayStudy::begin() {
       window.id = m_recorder.add_window(window);
     }
   }
-  if (m_before.history != nullptr) learn_changes();
+  if (m_before.history == nullptr) return;
+  learn_changes();
+  plan_all();
 }
 
 void ReplayStudy::run_steps() const {
@@ -126,7 +129,8 @@ void ReplayStudy::run_steps() const {
 
 void ReplayStudy::learn_changes() {
   m_before.history->go_to(m_before.moment);
-  run_steps();
+  // The range of a kernel's first launch also holds what the host did in that call, which can be milliseconds.
+  m_real.seconds = std::min(m_real.seconds, m_gpu.seconds_of([this] { run_steps(); }));
   const std::vector<MemoryCopy> segments = m_before.history->changed_segments();
   const std::vector<MemoryCopy> regions = m_before.history->whole_regions(segments);
   m_changed_segments = CopyList(m_gpu, segments);

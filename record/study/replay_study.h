@@ -44,7 +44,7 @@ class ReplayStudy {
               RealLaunch real, Effort effort);
 
   double estimated_seconds() const;
-  // Creates the observations, and runs the steps once to learn what they change.
+  // Creates the observations, and runs the steps once to learn what they change and how long they take.
   void begin();
   // As far as is known, after the passes that have been read.
   size_t ranges_wanted(size_t pass);
@@ -75,9 +75,9 @@ class ReplayStudy {
   };
 
   void plan(size_t pass, Role role, size_t repeats, size_t window = 0);
-  void plan_all(Effort effort);
+  void plan_all();
   size_t most_windows() const;
-  size_t repeats_in(size_t pass, Effort effort) const;
+  size_t repeats_in(size_t pass) const;
   void learn_changes();
   void run_steps() const;
   size_t end_step(const Trial& trial) const;
@@ -104,6 +104,7 @@ class ReplayStudy {
   const std::vector<Step>& m_steps;
   Snapshot m_before;
   RealLaunch m_real;
+  Effort m_effort;
   std::vector<Target> m_targets;            // for each step
   std::vector<std::deque<Trial>> m_trials;  // for each pass
   // These undo a run. One of a few segments may do, but another run could write elsewhere in their regions.

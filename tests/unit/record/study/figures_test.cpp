@@ -23,7 +23,8 @@ class ColdFigures : public testing::TestWithParam<Way> {
 
 TEST(Repeats, MissesAreCountedOftenOnlyForAKernelThatReadsItsDataAgain) {
   SimulatedProgram program;
-  program.gpu.conditions.starts_wide = true;  // as in a framework's process
+  program.gpu.conditions.starts_wide = true;        // as in a framework's process
+  program.gpu.conditions.host_ns_in_a_range = 2e6;  // as in the first launch of a Triton kernel
   constexpr uint64_t traffic = 1 << 20;
   for (const uint64_t bytes : {small, small / 2, small / 4, traffic}) {
     const AddressRange table = program.array(bytes);

@@ -116,7 +116,7 @@ class SimulatedGpu::Counters final : public CounterSource {
     const std::initializer_list<std::pair<Counter, double>> values{
         {dram_read, static_cast<double>(m_gpu.m_l2.dram_read() - m_read_before) + read_floor + outlier},
         {dram_write, static_cast<double>(m_gpu.m_l2.dram_written() - m_written_before) + noise},
-        {duration, 3000 + m_gpu.conditions.ns_a_sector * (events.loads + events.stores)},
+        {duration, m_gpu.conditions.host_ns_in_a_range + m_gpu.conditions.ns_a_sector * (events.loads + events.stores)},
         {loaded, events.loads * by_patched_code},
         {stored, events.stores * by_patched_code},
         {l1_loads, events.loads},
@@ -286,6 +286,14 @@ void SimulatedGpu::finish() {
   EXPECT_FALSE(conditions.is_capturing) << "a barrier would spoil the capture";
   EXPECT_TRUE(m_outstanding.empty()) << "a barrier while the program's work is outstanding can hang";
   for (const Queued& work : std::exchange(m_own_work, {})) run(work);
+}
+
+double SimulatedGpu::seconds_of(const std::function<void()>& enqueue) {
+  finish();
+  m_events = {};
+  enqueue();
+  finish();
+  return conditions.ns_a_sector * (m_events.loads + m_events.stores) / 1e9;
 }
 
 void SimulatedGpu::may_fail() {

@@ -38,6 +38,7 @@ class SimulatedGpu final : public Gpu {
     bool is_capturing = false;
     bool took_pageable_memory = false;
     double ns_a_sector = 1;
+    double host_ns_in_a_range = 3000;
     std::chrono::milliseconds next_pass_starts_in{};
     size_t outlier_period = 0;             // another client adds 100 KB to one range in so many
     size_t first_raised_range = SIZE_MAX;  // from this one on, 44 ranges have 2 KB more written
@@ -92,6 +93,7 @@ class SimulatedGpu final : public Gpu {
   void mirror(uint64_t copies, size_t count, uint64_t changed) override;
   void survey(uint64_t rows, size_t parts, size_t targets) override;
   void finish() override;
+  double seconds_of(const std::function<void()>& enqueue) override;
   void unpin() override {}
   void repin() override {}
   uint64_t spare_bytes() override;
