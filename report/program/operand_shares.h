@@ -44,6 +44,7 @@ struct Operand {
   std::optional<uint64_t> launches_since_use;
   bool is_repeat = false;  // an earlier argument has the same pointer
   Id allocation = 0;
+  bool is_past_start = false;  // of its tensor
 };
 
 struct OperandShares {

@@ -126,7 +126,8 @@ std::vector<RecordedLaunch> recorded_launches(const Profile& profile,
       operands.push_back({access.argument_offset,
                           static_cast<double>(profile.allocations[access.allocation - 1].bytes - access.position),
                           access.is_first, used ? std::optional(sequence - *used) : std::nullopt,
-                          !pointers.emplace(access.allocation, access.position).second, access.allocation});
+                          !pointers.emplace(access.allocation, access.position).second, access.allocation,
+                          access.position != 0});
       launch.tensors.push_back(tensors[access.allocation]);
     }
     for (const Access& access : of_launch) last_use[access.allocation] = sequence;

@@ -67,6 +67,17 @@ bool is_in_use(std::span<const ListLaunch> run, size_t index, const Operand& ope
          seen_once(*first.studied, operand.argument_offset) > 0;
 }
 
+// Unless they are views of a flat buffer. A few pointers past a start are then old ones that were half overwritten.
+bool has_whole_tensors(std::span<const ListLaunch> run) {
+  size_t pointers = 0;
+  size_t past_start = 0;
+  for (const ListLaunch& launch : run) {
+    pointers += launch.operands.size();
+    past_start += std::ranges::count_if(launch.operands, &Operand::is_past_start);
+  }
+  return 8 * past_start < pointers;
+}
+
 // A kernel that only writes is judged by its stores, which are known only where it was studied.
 bool sizes_bear_out(std::span<const ListMember> members, std::span<const ListLaunch> run) {
   Moved by_size;
@@ -81,11 +92,13 @@ bool sizes_bear_out(std::span<const ListMember> members, std::span<const ListLau
 // Empty if their sizes are not what was moved.
 std::vector<ListMember> members_by(const ArgumentTraffic& studied, std::span<const ListLaunch> run) {
   const std::map<uint32_t, Moved> directions = directions_in(studied);
+  const bool are_whole = has_whole_tensors(run);
   std::vector<ListMember> members;
   std::map<Id, size_t> member_of;
   for (size_t launch = 0; launch < run.size(); ++launch) {
     for (size_t i = 0; i < run[launch].operands.size(); ++i) {
       const Operand& operand = run[launch].operands[i];
+      if (are_whole && operand.is_past_start) continue;
       const auto next = directions.upper_bound(operand.argument_offset);
       if (next == directions.begin() || !is_in_use(run, launch, operand)) continue;
       const Moved& direction = std::prev(next)->second;

@@ -76,6 +76,21 @@ TEST_F(TensorLists, PointersLeftFromAnotherCallAreNotMembers) {
             each_once({1, 2, 38, 40}));
 }
 
+TEST_F(TensorLists, NorIsOneIntoTheMiddleOfATensorAmongWholeOnes) {
+  std::vector<ListLaunch> run{{lists_of({4, 30, 5, 6}), &studied}, {lists_of({40, 1, 2, 3}), &studied}};
+  run[0].operands.push_back({.argument_offset = 2 * right_list, .extent = 20'000, .allocation = 99});
+  run[0].operands.back().is_past_start = true;
+  EXPECT_EQ(by_tensor(run), each_once({1, 2, 3, 4, 5, 6, 30, 40}));
+}
+
+TEST_F(TensorLists, ViewsOfFlatBuffersAreMembers) {
+  std::vector<ListLaunch> run{{lists_of({4, 30, 5, 6}), &studied}, {lists_of({40, 1, 2, 3}), &studied}};
+  for (ListLaunch& launch : run) {
+    for (Operand& operand : launch.operands) operand.is_past_start = operand.argument_offset >= right_list;
+  }
+  EXPECT_EQ(by_tensor(run), each_once({1, 2, 3, 4, 5, 6, 30, 40}));
+}
+
 // Each launch has room for so many bytes of the one pair of tensors.
 std::vector<ListLaunch> in_pieces(size_t launches, double bytes, ArgumentTraffic& studied) {
   const std::vector<Operand> pair{{.extent = 90'000, .allocation = 90},
