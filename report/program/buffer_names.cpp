@@ -22,7 +22,7 @@ std::vector<double> operand_bytes(const Profile& profile) {
   std::map<std::pair<Id, uint32_t>, uint64_t> largest;
   for (const Access& access : profile.accesses) {
     uint64_t& bytes = largest[{access.shape, access.argument_offset}];
-    if (access.allocation != 0) bytes = std::max(bytes, profile.allocations[access.allocation - 1].bytes);
+    bytes = std::max(bytes, profile.allocations[access.allocation - 1].bytes);
   }
   std::vector<double> sums(profile.shapes.size() + 1);
   for (const auto& [argument, bytes] : largest) sums[argument.first] += static_cast<double>(bytes);
