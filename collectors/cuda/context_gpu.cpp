@@ -96,23 +96,31 @@ bool ContextGpu::took_pageable_memory() const {
           record::has_pages_away_from_host());
 }
 
+void ContextGpu::plan_counters() {
+  const config::Settings& settings = m_services.settings;
+  record::Recorder& recorder = m_services.store.recorder;
+  require_counter_support(m_device.ordinal);
+  m_device.chip = chip_name(m_device.ordinal);
+  recorder.set_chip(m_device.id, m_device.chip);
+  const bool studies = settings.mode == config::Mode::explain;
+  if (studies && !cupti().has_all_counters()) {
+    recorder.notice("cupti-version", cupti().path +
+                                         " is from before CUDA 12.9, so ledgers lack instruction fetches. Set "
+                                         "CUDA_HOME to a newer toolkit.");
+  }
+  if (const auto known = studies && settings.metrics.empty() ? known_study_sets(m_device.chip) : std::nullopt) {
+    if (m_plan.emplace(*known).passes.size() == known->groups.size()) return;
+    m_plan.reset();
+  }
+  const CounterSets sets =
+      studies ? study_sets(m_device.chip, settings.metrics) : single_pass_sets(m_device.chip, settings.metrics);
+  for (const Problem& problem : sets.problems) recorder.notice(problem.id, problem.what());
+  m_plan.emplace(sets);
+}
+
 record::HeldCounters ContextGpu::open_counters() {
   const config::Settings& settings = m_services.settings;
-  if (!m_plan) {
-    require_counter_support(m_device.ordinal);
-    m_device.chip = chip_name(m_device.ordinal);
-    m_services.store.recorder.set_chip(m_device.id, m_device.chip);
-    const CounterSets sets = settings.mode == config::Mode::explain ? study_sets(m_device.chip, settings.metrics)
-                                                                    : single_pass_sets(m_device.chip, settings.metrics);
-    for (const Problem& problem : sets.problems) m_services.store.recorder.notice(problem.id, problem.what());
-    if (settings.mode == config::Mode::explain && !cupti().has_all_counters()) {
-      m_services.store.recorder.notice(
-          "cupti-version",
-          cupti().path +
-              " is from before CUDA 12.9, so ledgers lack instruction fetches. Set CUDA_HOME to a newer toolkit.");
-    }
-    m_plan.emplace(sets);
-  }
+  if (!m_plan) plan_counters();
   kernels();
 
   // Another context of this process cannot end its turn while we wait inside the gate.

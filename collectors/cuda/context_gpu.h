@@ -73,6 +73,7 @@ class ContextGpu final : public record::Gpu {
   class OwnBlock;
 
   StudyKernels& kernels();
+  void plan_counters();
   bool take_turn();
   uint64_t free_bytes();
 

@@ -55,16 +55,59 @@ MetricNames pack(const std::string& chip, MetricNames& pass, const MetricNames& 
   return left;
 }
 
-// Keep it small: each kind of unit that counts in a pass adds writes, and so noise, to a drain.
+using Counters = std::vector<Counter>;
+
+// Beside DRAM's in the live set. Keep it small: each kind of unit that counts in a pass adds writes, and so noise, to a
+// drain.
+Counters live_counters() {
+  return {duration, l2_reads, l2_writes, host_access, peer_access, l2_reductions, l2_atomics, ecc_fills};
+}
+
+// The passes as they fit on Hopper. On other chips, what does not fit moves. A window's reads come before its misses,
+// which are then counted only if it has any.
+std::vector<Counters> ledger_passes() {
+  return {{l2_read_misses, promoted, l1_loads, l1_load_hits, l1_stores},
+          {tagged_reads, tagged_writes, host_reads},
+          {far_hits, tagged_far_hits},
+          {tagged_misses, reduction_misses, atomic_misses},
+          {constant_misses, l2_fills, tma_loads, tma_stores},
+          {local_loads, local_load_misses, local_stores},
+          {texture_loads}};
+}
+
+// Where the tensor cores' and the usage counters find room on Hopper: in each of those passes, and in one more.
+std::vector<Counters> fillers_on_hopper() {
+  return {{{"sm__ops_path_tensor_src_bf16_dst_fp32.sum"}},
+          {},
+          {},
+          {},
+          {{"sm__ops_path_tensor_op_hgmma_src_fp16.sum"},
+           {"sm__ops_path_tensor_src_fp64.sum"},
+           occupancy,
+           l2_usage[3],
+           l1_usage[1]},
+          {{"sm__ops_path_tensor_op_hmma_src_fp16_dst_fp16.sum"},
+           {"sm__ops_path_tensor_src_fp8.sum"},
+           l2_usage[0],
+           l1_usage[0],
+           sm_usage[0]},
+          {{"sm__ops_path_tensor_op_hmma_src_fp16_dst_fp32.sum"}, l2_usage[1]},
+          {{"sm__ops_path_tensor_src_tf32_dst_fp32.sum"}, l2_usage[2], l1_usage[2]}};
+}
+
+MetricNames patching_counters(const MetricCatalog& catalog) {
+  Counters counters{loaded, loaded_async, stored};
+  counters.insert(counters.end(), operations.begin(), operations.end());
+  return offered(catalog, counters);
+}
+
 MetricNames live_set(const std::string& chip, const MetricCatalog& catalog, MetricNames& left_over) {
   MetricNames live = offered(catalog, {dram_read, dram_write});
   if (live.size() != 2) {
     throw Problem("counters-unsupported",
                   fmt::format("the {} chip has no DRAM counters. Profile on a discrete GPU, Turing or newer.", chip));
   }
-  left_over = pack(chip, live,
-                   offered(catalog, {duration, l2_reads, l2_writes, host_access, peer_access, l2_reductions, l2_atomics,
-                                     ecc_fills}));
+  left_over = pack(chip, live, offered(catalog, live_counters()));
   return live;
 }
 
@@ -227,15 +270,8 @@ CounterSets study_sets(const std::string& chip, const MetricNames& wanted) {
   MetricNames left_over;
   CounterSets sets{chip, {live_set(chip, catalog, left_over)}, {}};
 
-  // The passes as they fit on Hopper. On other chips, what does not fit moves. A window's reads come before its
-  // misses, which are then counted only if it has any.
-  std::vector<MetricNames> passes{offered(catalog, {l2_read_misses, promoted, l1_loads, l1_load_hits, l1_stores}),
-                                  offered(catalog, {tagged_reads, tagged_writes, host_reads}),
-                                  offered(catalog, {far_hits, tagged_far_hits}),
-                                  offered(catalog, {tagged_misses, reduction_misses, atomic_misses}),
-                                  offered(catalog, {constant_misses, l2_fills, tma_loads, tma_stores}),
-                                  offered(catalog, {local_loads, local_load_misses, local_stores}),
-                                  offered(catalog, {texture_loads})};
+  std::vector<MetricNames> passes;
+  for (const Counters& pass : ledger_passes()) passes.push_back(offered(catalog, pass));
   PassPacker plain(chip);
   for (const MetricNames& pass : passes) plain.add_pass(pass);
   std::ranges::copy(tensor_counters(chip, catalog), std::back_inserter(left_over));
@@ -246,10 +282,7 @@ CounterSets study_sets(const std::string& chip, const MetricNames& wanted) {
   plain.add(left_over);
   plain.add_optional(of_usage);
 
-  MetricNames of_threads = offered(catalog, {loaded, loaded_async, stored});
-  for (const Counter& operation : operations) {
-    std::ranges::copy(offered(catalog, {operation}), std::back_inserter(of_threads));
-  }
+  const MetricNames of_threads = patching_counters(catalog);
   PassPacker patched(chip);
   patched.add_pass(of_threads);
 
@@ -259,6 +292,26 @@ CounterSets study_sets(const std::string& chip, const MetricNames& wanted) {
   }
   plain.append_to(sets.groups);
   patched.append_to(sets.groups);
+  return sets;
+}
+
+std::optional<CounterSets> known_study_sets(const std::string& chip) {
+  if (chip != "GH100") return std::nullopt;
+  const std::vector<Counters> fillers = fillers_on_hopper();
+  std::vector<Counters> passes = ledger_passes();
+  passes.resize(fillers.size());
+  for (size_t i = 0; i < passes.size(); ++i) passes[i].insert(passes[i].end(), fillers[i].begin(), fillers[i].end());
+  Counters live = live_counters();
+  live.insert(live.begin(), {dram_read, dram_write});
+  passes.insert(passes.begin(), live);
+
+  const MetricCatalog catalog(chip);
+  CounterSets sets{chip, {}, {}};
+  for (const Counters& pass : passes) {
+    sets.groups.push_back(offered(catalog, pass));
+    if (sets.groups.back().size() != pass.size()) return std::nullopt;
+  }
+  sets.groups.push_back(patching_counters(catalog));
   return sets;
 }
 

@@ -74,6 +74,14 @@ TEST_P(Chip, HasAStudyWhoseFirstPassIsTheLiveSet) {
   }
 }
 
+TEST_P(Chip, HasKnownPassesOnlyWherePackingFindsTheSame) {
+  const std::optional<CounterSets> known = known_study_sets(GetParam());
+  EXPECT_EQ(known.has_value(), GetParam() == "GH100" && cupti().has_all_counters());
+  if (known) {
+    EXPECT_EQ(known->groups, study_sets(GetParam(), {}).groups);
+  }
+}
+
 TEST(WidePasses, EachSpareTurnIsAPassOfItsOwn) {
   const CounterPlan plan(study_sets("GH100", {}));
   std::vector<uint8_t> image = plan.wide_configuration();
