@@ -154,7 +154,7 @@ std::vector<std::string> verdict_on(const Report& report, std::vector<Mention>& 
   if (report.kernels.empty()) return {"No kernel was profiled."};
   const KernelReport& largest = report.kernels.front();
   if (!largest.total_read.value && !largest.total_write.value && !largest.total_unsplit.value)
-    return {fmt::format("{} ran, but their DRAM bytes {}.", work_of(report),
+    return {fmt::format("The DRAM bytes of {} {}.", work_of(report),
                         largest.is_withheld ? "cannot be true as counted, and are withheld" : "were not counted")};
 
   Mentioner mentioner(report, mentions);
@@ -178,7 +178,9 @@ std::vector<std::string> verdict_on(const Report& report, std::vector<Mention>& 
   if (!report.totals_omit.empty()) sentences.push_back(fmt::format("That leaves out {}.", report.totals_omit));
   if (std::string doubt = tell_doubt(report); !doubt.empty()) sentences.push_back(std::move(doubt));
   const double total = report.total_bytes();
-  if (report.kernels.size() > 1 && total > 0) {
+  // Copies may hold nearly all of it.
+  constexpr double least_share_to_name = 0.001;
+  if (report.kernels.size() > 1 && largest.total_bytes() > least_share_to_name * total) {
     const bool has_trials = report.kernels.back().is_autotuners_trial && !largest.is_autotuners_trial;
     sentences.push_back(fmt::format("The largest share{}, {}, belongs to {}.",
                                     has_trials ? " outside an autotuner's trials" : "",

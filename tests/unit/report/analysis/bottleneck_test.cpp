@@ -143,6 +143,24 @@ TEST(Verdict, NeverSendsTheReaderToUnderOnePercentOfTheRun) {
   EXPECT_EQ(beside_a_stream(7).verdict.at(0), "No finding concerns as much as 1% of the run.");
 }
 
+TEST(Verdict, NamesNoKernelAsTheLargestWhereACopyMovedNearlyAll) {
+  const auto beside_a_copy = [](double copied) {
+    SyntheticProfile profile;
+    for (const char* name : {"first", "second"}) profile.count_live(profile.add_shape({.name = name}), mb, 0, 0);
+    const Shape copy{.kind = WorkKind::copy_to_host, .copy_bytes = static_cast<uint64_t>(copied)};
+    profile.count_live(profile.add_shape(copy), copied, 0, 0);
+    return analyze_profiles({profile});
+  };
+  EXPECT_EQ(beside_a_copy(100 * mb).mentions.size(), 1U);
+  EXPECT_EQ(beside_a_copy(2000 * mb).mentions.size(), 0U);
+}
+
+TEST(Verdict, OpensWithACapitalWhenOnlyGraphsRanAndNoneWasCounted) {
+  SyntheticProfile profile;
+  profile.add_shape({.kind = WorkKind::graph, .name = "graph 1"});
+  EXPECT_EQ(analyze_profiles({profile}).verdict.at(0), "The DRAM bytes of graphs were not counted.");
+}
+
 TEST(Verdict, NamesOneEntryEachTime) {
   const Report report = beside_a_stream(6);
   ASSERT_EQ(report.mentions.size(), 2U);
