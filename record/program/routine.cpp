@@ -9,6 +9,8 @@ namespace {
 using Operation = Routine::Operation;
 
 constexpr size_t longest_history = size_t{1} << 17U;
+// A short loop that goes on for longer is taken to be part of no step, and is not kept.
+constexpr size_t longest_inner_loop = longest_history / 8;
 constexpr size_t steps_of_evidence = 3;
 // Switching the timing on and off takes 0.3 ms.
 constexpr size_t shortest_lap = 64;
@@ -19,20 +21,25 @@ bool is_alike(const Operation& a, const Operation& b) {
   return a.code == b.code && a.where.scope == b.where.scope && a.nvtx == b.nvtx;
 }
 
-// The period of the longest end of `history` that has at least `least` operations and repeats often enough, or 0.
-size_t period_of_end(std::span<const Operation> history, size_t least) {
+struct Repetition {
+  size_t period = 0;
+  size_t length = 0;
+};
+
+// The longest end of `history` that has at least `least` operations and repeats often enough, if any.
+Repetition repeating_end(std::span<const Operation> history, size_t least) {
   const auto from_end = [&](size_t i) -> const Operation& { return history[history.size() - 1 - i]; };
   // For each length, the longest beginning that is also its end, reading backwards.
   std::vector<uint32_t> border(history.size());
-  size_t period = 0;
+  Repetition found;
   for (size_t i = 1; i < history.size(); ++i) {
     uint32_t matched = border[i - 1];
     while (matched != 0 && !is_alike(from_end(i), from_end(matched))) matched = border[matched - 1];
     border[i] = matched + (is_alike(from_end(i), from_end(matched)) ? 1 : 0);
     const size_t length = i + 1;
-    if (length >= least && length >= steps_of_evidence * (length - border[i])) period = length - border[i];
+    if (length >= least && length >= steps_of_evidence * (length - border[i])) found = {length - border[i], length};
   }
-  return period;
+  return found;
 }
 
 // Backward work finds its lines through the forward operators, and so those must be watched until it comes.
@@ -61,7 +68,9 @@ void Routine::look_later(std::chrono::steady_clock::time_point now) {
 void Routine::look_for_step(std::chrono::steady_clock::time_point now) {
   const auto interval = (now - m_last_look) / m_since_look;
   look_later(now);
-  const size_t period = interval < longest_launch_interval ? period_of_end(m_history, m_least_evidence) : 0;
+  if (interval >= longest_launch_interval) return;
+  const auto [period, length] = repeating_end(m_history, m_least_evidence);
+  if (period < shortest_step && length >= longest_inner_loop) m_history.clear();
   if (period < shortest_step || awaits_backward_work(std::span(m_history).last(period))) return;
   const std::span<const Operation> lap = std::span(m_history).last((shortest_lap + period - 1) / period * period);
   m_lap.assign(lap.begin(), lap.end());

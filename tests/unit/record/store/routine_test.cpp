@@ -64,6 +64,15 @@ TEST_F(Routines, ShortStepsSlowProgramsAndForwardWorkAloneAreNoRoutine) {
   EXPECT_FALSE(routine.is_known());
 }
 
+TEST_F(Routines, AStepMayHoldALongLoopAndFollowAnEndlessOne) {
+  steps(200'000, 1);
+  for (int step = 0; step < 5; ++step) {
+    for (int round = 0; round < 10'000; ++round) launch(7);
+    launch(8);
+  }
+  EXPECT_TRUE(routine.is_known());
+}
+
 TEST_F(Routines, AnotherKernelPlaceOrRangeEndsIt) {
   for (const auto& [code, fingerprint, nvtx] : {std::tuple(2U, 0U, 0U), {1U, 7U, 0U}, {1U, 0U, 5U}}) {
     steps(200, 50);
