@@ -44,7 +44,7 @@ void await_clearing(uint64_t bytes) {
 
 }  // namespace
 
-class ContextGpu::OwnBlock final : public record::Block {
+class ContextGpu::OwnBlock : public record::Block {
  public:
   OwnBlock(uint64_t bytes, std::map<uint64_t, uint64_t>& blocks) : m_memory(bytes), m_blocks(blocks) {
     m_blocks[address()] = bytes;
@@ -62,6 +62,23 @@ class ContextGpu::OwnBlock final : public record::Block {
  private:
   DeviceMemory m_memory;
   std::map<uint64_t, uint64_t>& m_blocks;
+};
+
+class ContextGpu::OwnTable final : public OwnBlock {
+ public:
+  OwnTable(uint64_t bytes, std::map<uint64_t, uint64_t>& blocks, CUstream stream)
+      : OwnBlock(bytes, blocks), m_bytes(bytes), m_stream(stream) {}
+  // NOLINTNEXTLINE(bugprone-exception-escape): the driver is open.
+  ~OwnTable() override {
+    driver().cuMemsetD8Async(address(), 0, m_bytes, m_stream);
+    driver().cuStreamSynchronize(m_stream);
+  }
+  OwnTable(const OwnTable&) = delete;
+  OwnTable& operator=(const OwnTable&) = delete;
+
+ private:
+  uint64_t m_bytes;
+  CUstream m_stream;
 };
 
 ContextGpu::ContextGpu(const Services& services, CUcontext context, Device& device, OutstandingWork& outstanding,
@@ -260,6 +277,11 @@ bool ContextGpu::is_in_the_way_of(uint64_t bytes) {
 std::unique_ptr<record::Block> ContextGpu::allocate(uint64_t bytes) {
   m_surely_free_bytes = 0;
   return std::make_unique<OwnBlock>(bytes, m_blocks);
+}
+
+std::unique_ptr<record::Block> ContextGpu::allocate_table(uint64_t bytes) {
+  m_surely_free_bytes = 0;
+  return std::make_unique<OwnTable>(bytes, m_blocks, stream());
 }
 
 void ContextGpu::upload(uint64_t address, std::span<const std::byte> bytes) {

@@ -52,6 +52,7 @@ class ContextGpu final : public record::Gpu {
   void repin() override;
   uint64_t spare_bytes() override;
   std::unique_ptr<record::Block> allocate(uint64_t bytes) override;
+  std::unique_ptr<record::Block> allocate_table(uint64_t bytes) override;
   void upload(uint64_t address, std::span<const std::byte> bytes) override;
   void download(uint64_t address, std::span<std::byte> bytes) override;
 
@@ -71,6 +72,7 @@ class ContextGpu final : public record::Gpu {
 
  private:
   class OwnBlock;
+  class OwnTable;
 
   StudyKernels& kernels();
   void plan_counters();

@@ -7,7 +7,7 @@ namespace dramlens::record {
 
 CopyList::CopyList(Gpu& gpu, const std::vector<MemoryCopy>& copies) : m_gpu(&gpu), m_count(copies.size()) {
   if (copies.empty()) return;
-  m_table = gpu.allocate(m_count * (sizeof(MemoryCopy) + sizeof(uint32_t)));
+  m_table = gpu.allocate_table(m_count * (sizeof(MemoryCopy) + sizeof(uint32_t)));
   gpu.upload(m_table->address(), std::as_bytes(std::span(copies)));
 }
 

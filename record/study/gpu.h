@@ -66,6 +66,9 @@ class Gpu {
   // How much more dramlens may allocate.
   virtual uint64_t spare_bytes() = 0;
   virtual std::unique_ptr<Block> allocate(uint64_t bytes) = 0;
+  // For addresses, and wiped when it is freed. The driver hands small blocks on as they are, and in the program's
+  // memory those addresses would pass for its own pointers.
+  virtual std::unique_ptr<Block> allocate_table(uint64_t bytes) = 0;
   virtual void upload(uint64_t address, std::span<const std::byte> bytes) = 0;
   virtual void download(uint64_t address, std::span<std::byte> bytes) = 0;
 };

@@ -9,7 +9,7 @@ Survey survey(Gpu& gpu, const std::vector<AddressRange>& parts, const std::vecto
   for (const auto* ranges : {&parts, &targets}) {
     for (const AddressRange& range : *ranges) rows.push_back({range.address, range.bytes, 0});
   }
-  const std::unique_ptr<Block> table = gpu.allocate(rows.size() * sizeof(SurveyRow));
+  const std::unique_ptr<Block> table = gpu.allocate_table(rows.size() * sizeof(SurveyRow));
   gpu.upload(table->address(), std::as_bytes(std::span(rows)));
   gpu.survey(table->address(), parts.size(), targets.size());
   gpu.download(table->address(), std::as_writable_bytes(std::span(rows)));

@@ -98,6 +98,7 @@ class SimulatedGpu final : public Gpu {
   void repin() override {}
   uint64_t spare_bytes() override;
   std::unique_ptr<Block> allocate(uint64_t bytes) override;
+  std::unique_ptr<Block> allocate_table(uint64_t bytes) override { return allocate(bytes); }
   void upload(uint64_t address, std::span<const std::byte> bytes) override;
   void download(uint64_t address, std::span<std::byte> bytes) override;
 
