@@ -212,6 +212,7 @@ void LaunchScheduler::close_cold_range(const state::Flushed& range) {
     });
     m_state = state::Drained();
   }
+  if (range.real_launch && m_replays.check_latest()) m_state = state::Idle();
   if (m_settings.mode == config::Mode::explain) {
     m_gpu.repin();
     m_live.note_flush();
@@ -243,7 +244,7 @@ void LaunchScheduler::run_due_replays() {
   if (!is_large() || m_replays.is_urgent() || m_has_put_off_replays) return run_replays();
   end_pass();
   drop_light_replays();
-  if (!m_depths.review()) return run_replays();
+  if (!m_depths.review(true)) return run_replays();
   m_has_put_off_replays = true;
   m_sites.note_news();
 }

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <ranges>
-#include <set>
 #include <utility>
 
 #include "record/study/survey.h"
@@ -21,16 +20,57 @@ const MemoryHistory::Region* MemoryHistory::region_at(const Regions& regions, ui
   return before != nullptr && before->range.contains(address) ? before : nullptr;
 }
 
-std::vector<uint64_t> MemoryHistory::dormant_at(const Addresses& addresses) const {
-  std::vector<uint64_t> found;
+bool MemoryHistory::Unsaved::changed_while_dormant() const {
+  const std::vector<Version>& versions = segment->versions;
+  return !versions.empty() && versions.back().copy == 0 && versions.back().hash != hash;
+}
+
+// An int and the padding behind it make a word whose upper half is that of some old pointer.
+bool MemoryHistory::doubts(uint64_t address) const {
+  constexpr int32_t largest_usual_int = 1 << 24U;
+  const auto lower_half = static_cast<int32_t>(address);
+  if (lower_half < -largest_usual_int || largest_usual_int < lower_half) return false;
+  const Region* region = region_at(m_dormant, address);
+  return region != nullptr && region->range.bytes >= m_huge_bytes && address - region->range.address >= segment_bytes;
+}
+
+bool MemoryHistory::can_doubt() const {
+  return std::ranges::any_of(m_dormant | values,
+                             [this](const Region& each) { return each.range.bytes >= m_huge_bytes; });
+}
+
+MemoryHistory::Reached MemoryHistory::dormant_at(const Addresses& addresses) const {
+  Reached reached;
   if (!addresses) {
-    std::ranges::copy(m_dormant | std::views::keys, std::back_inserter(found));
-    return found;
+    std::ranges::copy(m_dormant | std::views::keys, std::back_inserter(reached.believed));
+    return reached;
   }
   for (const uint64_t address : *addresses) {
-    if (const Region* region = region_at(m_dormant, address)) found.push_back(region->range.address);
+    const Region* region = region_at(m_dormant, address);
+    if (region == nullptr) continue;
+    if (doubts(address)) {
+      reached.doubted.insert(region->range.address);
+    } else {
+      reached.believed.push_back(region->range.address);
+    }
   }
-  return found;
+  return reached;
+}
+
+MemoryHistory::Outcome MemoryHistory::hash_doubted(std::vector<uint64_t>& pointed_into) {
+  std::vector<Region*> regions;
+  regions.reserve(m_doubted.size());
+  for (const uint64_t address : m_doubted) regions.push_back(&m_dormant.at(address));
+  std::vector<Unsaved> hashed;
+  std::ranges::copy(find_unsaved(regions, hashed), std::back_inserter(pointed_into));
+  return std::ranges::any_of(hashed, &Unsaved::changed_while_dormant) ? Outcome::dormant_changed : Outcome::saved;
+}
+
+MemoryHistory::Outcome MemoryHistory::check_doubted() {
+  std::vector<uint64_t> pointed_into;
+  const Outcome outcome = hash_doubted(pointed_into);
+  m_doubted.clear();
+  return outcome;
 }
 
 // New regions begin as dormant. Returns those that are small enough not to stay so.
@@ -85,13 +125,12 @@ MemoryHistory::Outcome MemoryHistory::save(bool is_moment, std::vector<uint64_t>
     }
     to_wake = find_unsaved(std::exchange(regions, {}), unsaved);
   }
-  const auto changed_while_dormant = [](const Unsaved& each) {
-    const std::vector<Version>& versions = each.segment->versions;
-    return !versions.empty() && versions.back().copy == 0 && versions.back().hash != each.hash;
-  };
-  if (std::ranges::any_of(unsaved, changed_while_dormant)) return Outcome::dormant_changed;
+  if (std::ranges::any_of(unsaved, &Unsaved::changed_while_dormant)) return Outcome::dormant_changed;
   if (!copy(unsaved)) return Outcome::no_room;
-  for (const uint64_t address : woken) m_awake.insert(m_dormant.extract(address));
+  for (const uint64_t address : woken) {
+    m_awake.insert(m_dormant.extract(address));
+    m_doubted.erase(address);
+  }
   if (is_moment) m_now = m_moments++;
   return Outcome::saved;
 }
@@ -122,12 +161,18 @@ bool MemoryHistory::copy(const std::vector<Unsaved>& unsaved) {
   return true;
 }
 
-MemoryHistory::Outcome MemoryHistory::mark(const std::vector<AddressRange>& regions, const Addresses& addresses) {
+MemoryHistory::Outcome MemoryHistory::mark(const std::vector<AddressRange>& regions, const Addresses& addresses,
+                                           bool has_parts) {
   std::vector<uint64_t> to_wake = take_in(regions);
-  std::ranges::copy(dormant_at(addresses), std::back_inserter(to_wake));
-  const Outcome outcome = save(true, std::move(to_wake));
+  Reached reached = dormant_at(addresses);
+  std::ranges::copy(reached.believed, std::back_inserter(to_wake));
+  if (has_parts) std::ranges::copy(std::exchange(reached.doubted, {}), std::back_inserter(to_wake));
+  m_doubted = std::move(reached.doubted);
+  Outcome outcome = hash_doubted(to_wake);
+  if (outcome == Outcome::saved) outcome = save(true, std::move(to_wake));
   const auto is_new = [](const auto& entry) { return entry.second.segments.front().versions.empty(); };
   if (outcome != Outcome::saved) {
+    m_doubted.clear();
     std::erase_if(m_dormant, is_new);
     return outcome;
   }
@@ -142,7 +187,7 @@ MemoryHistory::Outcome MemoryHistory::mark(const std::vector<AddressRange>& regi
 }
 
 MemoryHistory::Outcome MemoryHistory::wake(const Addresses& addresses) {
-  return save(false, dormant_at(addresses));
+  return save(false, dormant_at(addresses).believed);
 }
 
 MemoryHistory::Outcome MemoryHistory::mark_present() {
@@ -215,6 +260,18 @@ std::vector<MemoryCopy> MemoryHistory::part(AddressRange range) const {
     }
   }
   return copies;
+}
+
+std::vector<AddressRange> MemoryHistory::allocated_in(AddressRange range) const {
+  std::vector<AddressRange> found;
+  for (const Regions* regions : {&m_awake, &m_dormant}) {
+    for (const Region& region : *regions | values) {
+      const uint64_t first = std::max(region.range.address, range.address);
+      const uint64_t last = std::min(region.range.end(), range.end());
+      if (first < last) found.push_back({first, last - first});
+    }
+  }
+  return found;
 }
 
 uint64_t MemoryHistory::awake_bytes() const {

@@ -2,10 +2,11 @@
 // GPU.
 //
 // Memory that no work has been given the address of is dormant. It is not copied, and only a hash shows at the end that
-// it did not change.
+// it did not change. So is a huge region that only a doubtful address leads into; see `doubts`.
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "record/study/copy_list.h"
 #include "record/study/work.h"
@@ -24,16 +25,24 @@ class MemoryHistory {
   };
 
   // The smallest regions are never dormant, up to `awake_bytes` in all.
-  MemoryHistory(Gpu& gpu, uint64_t awake_bytes) : m_gpu(gpu), m_awake_bytes_left(awake_bytes) {}
+  MemoryHistory(Gpu& gpu, uint64_t awake_bytes, uint64_t huge_bytes = UINT64_MAX)
+      : m_gpu(gpu), m_awake_bytes_left(awake_bytes), m_huge_bytes(huge_bytes) {}
 
-  // Adds a moment, ahead of work with these addresses. No region may have gone since the last.
-  Outcome mark(const std::vector<AddressRange>& regions, const Addresses& addresses);
+  // Adds a moment, ahead of work with these addresses. No region may have gone since the last. Work that is replayed in
+  // parts wakes doubted regions too, since one part may undo what another did.
+  Outcome mark(const std::vector<AddressRange>& regions, const Addresses& addresses, bool has_parts = false);
+  // If so, `check_doubted` must follow that work, before any other.
+  bool has_doubted() const { return !m_doubted.empty(); }
+  Outcome check_doubted();
   // Adds the last moment, to which replays must return.
   Outcome mark_present();
   Moment latest() const { return m_moments - 1; }
 
+  // Whether this looks like an unused word of an argument, which happens to lie in a huge dormant region.
+  bool doubts(uint64_t address) const;
+  bool can_doubt() const;
   bool has_dormant() const { return !m_dormant.empty(); }
-  bool touches_dormant(const Addresses& addresses) const { return !dormant_at(addresses).empty(); }
+  bool touches_dormant(const Addresses& addresses) const { return !dormant_at(addresses).believed.empty(); }
   // Ahead of other work with these addresses.
   Outcome wake(const Addresses& addresses);
   bool is_dormant_unchanged() const;
@@ -48,6 +57,9 @@ class MemoryHistory {
   std::vector<MemoryCopy> changed_segments() const;
   std::vector<MemoryCopy> whole_regions(const std::vector<MemoryCopy>& segments) const;
   std::vector<MemoryCopy> part(AddressRange range) const;
+
+  // What the regions hold of a range, dormant or not.
+  std::vector<AddressRange> allocated_in(AddressRange range) const;
 
   // The most that the next moment can take.
   uint64_t awake_bytes() const;
@@ -73,10 +85,18 @@ class MemoryHistory {
   struct Unsaved {
     Segment* segment;
     uint64_t hash;
+
+    bool changed_while_dormant() const;
+  };
+  // Dormant regions, by address.
+  struct Reached {
+    std::vector<uint64_t> believed;
+    std::set<uint64_t> doubted;
   };
 
   static const Region* region_at(const Regions& regions, uint64_t address);
-  std::vector<uint64_t> dormant_at(const Addresses& addresses) const;
+  Reached dormant_at(const Addresses& addresses) const;
+  Outcome hash_doubted(std::vector<uint64_t>& pointed_into);
   std::vector<uint64_t> take_in(const std::vector<AddressRange>& regions);
   std::vector<uint64_t> find_unsaved(const std::vector<Region*>& regions, std::vector<Unsaved>& unsaved);
   Outcome save(bool is_moment, std::vector<uint64_t> to_wake);
@@ -84,8 +104,10 @@ class MemoryHistory {
 
   Gpu& m_gpu;
   uint64_t m_awake_bytes_left;
+  uint64_t m_huge_bytes;
   Regions m_awake;
   Regions m_dormant;
+  std::set<uint64_t> m_doubted;  // by the latest moment's work
   std::vector<std::unique_ptr<Block>> m_blocks;
   size_t m_moments = 0;
   Moment m_now = 0;

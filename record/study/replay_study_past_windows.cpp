@@ -60,12 +60,7 @@ void ReplayStudy::prewarm(const Window& window, uint64_t offset) {
   // A window is rounded to pages, and so may reach past its allocation.
   const uint64_t first = window.address + offset;
   const uint64_t last = std::min(first + prewarmed_bytes(m_gpu.device()), window.address + window.bytes);
-  std::vector<AddressRange> stretches;
-  for (const MemoryCopy& part : m_before.history->part({first, last - first})) {
-    if (stretches.empty() || stretches.back().end() != part.to) stretches.push_back({part.to, 0});
-    stretches.back().bytes += part.bytes;
-  }
-  for (const AddressRange& stretch : stretches) m_gpu.read_into_l2(stretch);
+  for (const AddressRange& stretch : m_before.history->allocated_in({first, last - first})) m_gpu.read_into_l2(stretch);
 }
 
 void ReplayStudy::count_changes_of_kernel() {

@@ -34,7 +34,7 @@ Replays::Replays(Gpu& gpu, Passes& passes, Recorder& recorder, StudyBudget& budg
 
 bool Replays::succeeds(MemoryHistory::Outcome outcome) {
   if (outcome == MemoryHistory::Outcome::dormant_changed) {
-    m_trusts_addresses = false;
+    (m_history->can_doubt() ? m_doubts_addresses : m_trusts_addresses) = false;
     for (; !empty(); drop(m_waiting.back().shape)) m_listeners.try_again(m_waiting.back().shape);
   }
   // Later, the program may have changed more memory than is left to save it in.
@@ -52,25 +52,40 @@ void Replays::protect(const Work& work) {
   succeeds(m_history->wake(work.addresses()));
 }
 
+void Replays::begin_history(const ReplayPlan& plan) {
+  m_waiting_since = Clock::now();
+  m_history.reset();
+  // Reading so much takes less time than the flushes of one study.
+  const uint64_t little = 16 * m_gpu.device().l2_bytes;
+  const uint64_t huge = 4 * little;
+  const bool spares_memory = m_trusts_addresses && !plan.has_joined_regions;
+  m_history = std::make_unique<MemoryHistory>(m_gpu, spares_memory ? little : UINT64_MAX,
+                                              m_doubts_addresses ? huge : UINT64_MAX);
+}
+
+bool Replays::check_latest() {
+  if (empty() || !m_history->has_doubted()) return false;
+  succeeds(m_history->check_doubted());
+  return true;
+}
+
 Replays::RealReader Replays::add(const Work& work, ReplayPlan plan) {
   if (!plan.obstacle.empty()) {
     m_listeners.refuse(work.shape, plan.obstacle);
     return {};
   }
   const bool is_first = empty();
-  if (is_first) {
-    m_waiting_since = Clock::now();
-    m_history.reset();
-    // Reading so much takes less time than the flushes of one study.
-    const uint64_t little = 16 * m_gpu.device().l2_bytes;
-    m_history =
-        std::make_unique<MemoryHistory>(m_gpu, m_trusts_addresses && !plan.has_joined_regions ? little : UINT64_MAX);
-  }
-  const MemoryHistory::Outcome saving = m_history->mark(plan.regions, work.addresses());
+  if (is_first) begin_history(plan);
+  const MemoryHistory::Outcome saving = m_history->mark(plan.regions, work.addresses(), plan.steps.size() > 1);
   if (saving != MemoryHistory::Outcome::saved) {
     succeeds(saving);
     is_first ? m_listeners.refuse(work.shape, does_not_fit) : m_listeners.try_again(work.shape);
     return {};
+  }
+  // Windows over all of a huge region would take dozens of runs.
+  for (Buffer& buffer : plan.steps.front().buffers) {
+    if (m_history->doubts(buffer.range.address))
+      buffer.range.bytes = std::min<uint64_t>(buffer.range.bytes, m_gpu.device().l2_bytes);
   }
   auto outcome = std::make_shared<Outcome>();
   m_waiting.push_back({work.shape, work.family, std::move(plan.steps), m_history->latest(), outcome});
@@ -170,7 +185,8 @@ void Replays::run(ReplayStudy::Effort effort_for_many) {
   if (!succeeds(m_history->mark_present())) refuse_all(does_not_fit);
 
   std::deque<ReplayStudy> studies;
-  const auto effort = size() <= 3 ? ReplayStudy::Effort::thorough : effort_for_many;
+  const bool has_time = size() <= 3 && effort_for_many != ReplayStudy::Effort::brisk;
+  const auto effort = has_time ? ReplayStudy::Effort::thorough : effort_for_many;
   double seconds_left = m_budget.remaining();
   for (const Waiting& waiting : m_waiting) {
     if (auto study = plan(waiting, effort, seconds_left)) studies.push_back(std::move(*study));

@@ -27,6 +27,8 @@ class Replays {
 
   // Before the real launch, with the GPU idle. Returns the reader for its ranges, or none if it was refused.
   RealReader add(const Work& work, ReplayPlan plan);
+  // With the GPU idle, between that launch and any other work. Returns whether it read memory.
+  bool check_latest();
   // Whether `protect` must come before this work.
   bool needs_protection(const Work& work) const;
   // With the GPU idle: saves the memory that it may be the first to change, or else becomes urgent.
@@ -69,6 +71,7 @@ class Replays {
     std::shared_ptr<Outcome> outcome;
   };
 
+  void begin_history(const ReplayPlan& plan);
   bool succeeds(MemoryHistory::Outcome outcome);
   void run_studies(std::deque<ReplayStudy>& studies, ReplayStudy::Effort effort);
   std::optional<ReplayStudy> plan(const Waiting& waiting, ReplayStudy::Effort effort, double& seconds_left);
@@ -82,6 +85,8 @@ class Replays {
   std::vector<Waiting> m_waiting;
   std::unordered_set<Id> m_waiting_shapes;
   std::unique_ptr<MemoryHistory> m_history;  // of no more use once none is waiting
+  // Each falls when dormant memory has changed, and in this order.
+  bool m_doubts_addresses = true;
   bool m_trusts_addresses = true;
   Clock::time_point m_waiting_since;
   bool m_is_urgent = false;

@@ -11,6 +11,8 @@ namespace {
 // Of the run's bytes, studies leave out the first share. They are taken up again when it has grown to the second.
 constexpr double light_share = 0.005;
 constexpr double most_unstudied_share = 0.0125;
+// Joining a round of passes that is due anyway costs little, and one of their own a second.
+constexpr double most_unstudied_share_before_round = 0.0075;
 
 }  // namespace
 
@@ -147,12 +149,12 @@ std::unordered_set<Id> StudyDepths::light_shapes() const {
   return light;
 }
 
-bool StudyDepths::review() {
+bool StudyDepths::review(bool is_round_due) {
   std::vector<Group> unstudied = lightest_first();
   std::erase_if(unstudied, std::mem_fn(&Group::is_studied));
   double share = 0;
   for (const Group& group : unstudied) share += group.bytes;
-  if (share <= most_unstudied_share) return false;
+  if (share <= (is_round_due ? most_unstudied_share_before_round : most_unstudied_share)) return false;
   for (; share > light_share; unstudied.pop_back()) {
     share -= unstudied.back().bytes;
     for (const Id shape : unstudied.back().shapes) want_again(shape);

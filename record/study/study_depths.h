@@ -38,7 +38,7 @@ class StudyDepths {
   std::unordered_set<Id> light_shapes() const;
   void leave_shallow(Id shape) { m_shapes.at(shape).is_studied = false; }
   // Wants the shapes that have turned out to matter, and returns whether there were any.
-  bool review();
+  bool review(bool is_round_due = false);
 
  private:
   struct ShapeState {

@@ -99,6 +99,12 @@ def test_a_crowded_card_costs_little_time_and_host_memory(run, job):
         assert_full_ledger(profiled.kernel("crowded"), sizes["bytes"])
 
 
+@pytest.mark.parametrize("kernel", ["before_scraps", "after_scraps", "half_pointer"])
+def test_a_word_that_is_no_pointer_costs_no_copy(run, kernel):
+    profiled = assert_same_result(run, cases("false_pointers").under("explain"))
+    assert_replayed(profiled.kernel(kernel), profiled.fields("false_pointers")["bytes"])
+
+
 @for_jobs(CROWDED)
 def test_the_program_can_still_allocate_what_was_free(run, job):
     profiled, sizes = same_case(run, job, "late_allocation")

@@ -1,5 +1,6 @@
 // Programs that leave little device memory, or that claim part of L2.
 #include <algorithm>
+#include <deque>
 
 #include "tests/gpu/programs/bump.h"
 
@@ -17,6 +18,24 @@ SEPARATE_CASE(crowded, "repeated kernels beside and inside an allocation of over
   CHECK(cudaMemcpy(ballast, data, bump_bytes, cudaMemcpyDeviceToDevice));
   for (unsigned launch = 0; launch < launches; ++launch) launch_bump(crowded, ballast);
   print_bumped(ballast, launches);
+}
+
+BUMP_KERNEL(before_scraps)
+BUMP_KERNEL(after_scraps)
+__global__ void half_pointer(unsigned* data, uint64_t /*an int, and padding that holds half of an old pointer*/) {
+  bump(data[thread_index()]);
+}
+SEPARATE_CASE(false_pointers, "words that seem to lead into an allocation which is too large to be copied") {
+  const DeviceArray<char> ballast(free_memory() / 100 * 77, Contents::unset);
+  const DeviceArray<unsigned> data(bump_words);
+  launch_bump(before_scraps, data);
+  // These get whatever small blocks were freed last, and are never set.
+  std::deque<DeviceArray<char>> scraps;
+  for (size_t bytes = 512; bytes <= mib; bytes *= 2) scraps.emplace_back(bytes, Contents::unset);
+  launch_bump(after_scraps, data);
+  const uint64_t inside = reinterpret_cast<uint64_t>(ballast.data()) + 8 * gib;
+  half_pointer<<<bump_blocks, block_size>>>(data, inside >> 32U << 32U | 1U);
+  print_bumped(data, 3);
 }
 
 BUMP_KERNEL(late_allocation)

@@ -266,32 +266,6 @@ TEST(Replay, ALateReplaySeesMemoryAsItsLaunchDid) {
   EXPECT_EQ(program.words(sectors)[7], 56U);
 }
 
-TEST(Replay, MemoryThatNoWorkIsGivenNeedsNoRoomForACopy) {
-  SimulatedProgram program;
-  program.array(256 * l2);
-  program.gpu.conditions.spare_bytes = 128 * l2;
-  const AddressRange used_later = program.array(32 * l2);
-  program.launch(new_add(program, small));
-  program.launch(program.increment(used_later));
-  const report::Report report = program.report();
-  for (const char* name : {"add", "increment"})
-    EXPECT_EQ(only_kernel(report, name).study_method, "replay") << only_kernel(report, name).study_reason;
-  EXPECT_EQ(program.words(used_later), SimulatedProgram::counting_from(1, used_later));
-}
-
-TEST(Replay, AKernelThatHidesItsAddressesIsReplayedOnlyFromACopyOfAllMemory) {
-  SimulatedProgram program;
-  const AddressRange array = program.array(32 * l2);
-  SimulatedKernel hidden = program.increment(array);
-  hidden.arguments.clear();
-  program.launch(hidden);
-  program.scheduler.settle();
-  EXPECT_EQ(program.reruns(), 0);
-  program.launch(hidden);
-  EXPECT_EQ(only_kernel(program.report(), "increment").study_method, "replay");
-  EXPECT_EQ(program.words(array), SimulatedProgram::counting_from(2, array));
-}
-
 TEST(Replay, ALargeProgramTakesFewRoundsOfPasses) {
   constexpr uint64_t kernels = 100;
   constexpr size_t passes = 4;
@@ -316,7 +290,7 @@ std::vector<SimulatedKernel> many_light_kernels(SimulatedProgram& program) {
   return loop;
 }
 
-// It has about 1% of the bytes, and so matters only beside the light kernels, which are left out too.
+// It has about 0.5% of the bytes, and so matters only beside the light kernels, which are left out too.
 TEST(Replay, AShapeThatTurnsOutToMatterJoinsTheRoundThatWasDue) {
   constexpr size_t passes = 4;
   SimulatedProgram program;
@@ -324,7 +298,7 @@ TEST(Replay, AShapeThatTurnsOutToMatterJoinsTheRoundThatWasDue) {
   std::vector<SimulatedKernel> loop = many_light_kernels(program);
   for (const char* name : {"a", "b", "c", "d"}) loop.push_back(program.increment(program.array(256 << 10), name));
   for (unsigned i = 0; i <= StudyDepths::first_new_arguments; ++i) {
-    const uint64_t bytes = i < StudyDepths::first_new_arguments ? 32 : 11 << 10;
+    const uint64_t bytes = i < StudyDepths::first_new_arguments ? 32 : 5 << 10;
     loop.push_back(program.increment(program.array(bytes), "arguments " + std::to_string(i)));
     loop.back().family = "light 0";
   }
@@ -332,7 +306,9 @@ TEST(Replay, AShapeThatTurnsOutToMatterJoinsTheRoundThatWasDue) {
     for (const SimulatedKernel& kernel : loop) program.launch(kernel);
   }
   EXPECT_LT(program.gpu.passes_started(), 2 + 2 * passes);
-  EXPECT_EQ(only_kernel(program.report(), loop.back().name).ledger.partial, "");
+  const report::Report report = program.report();
+  EXPECT_EQ(only_kernel(report, loop.back().name).study_method, "replay");
+  EXPECT_EQ(only_kernel(report, loop.back().name).ledger.partial, "");
 }
 
 TEST(Replay, ALargeProgramTakesAStreamsMissesFromItsRequests) {
