@@ -25,11 +25,7 @@ bool MemoryHistory::Unsaved::changed_while_dormant() const {
   return !versions.empty() && versions.back().copy == 0 && versions.back().hash != hash;
 }
 
-// An int and the padding behind it make a word whose upper half is that of some old pointer.
 bool MemoryHistory::doubts(uint64_t address) const {
-  constexpr int32_t largest_usual_int = 1 << 24U;
-  const auto lower_half = static_cast<int32_t>(address);
-  if (lower_half < -largest_usual_int || largest_usual_int < lower_half) return false;
   const Region* region = region_at(m_dormant, address);
   return region != nullptr && region->range.bytes >= m_huge_bytes && address - region->range.address >= segment_bytes;
 }
@@ -116,6 +112,8 @@ MemoryHistory::Outcome MemoryHistory::save(bool is_moment, std::vector<uint64_t>
   std::vector<Region*> regions;
   if (is_moment)
     std::ranges::transform(m_awake | values, std::back_inserter(regions), [](Region& each) { return &each; });
+  // Waking must not take the room for the last moment, or no earlier one could be used.
+  const bool spares_room = m_moments != 0 && !to_wake.empty();
   std::set<uint64_t> woken;
   std::vector<Unsaved> unsaved;
   // Memory may hold the addresses of further memory.
@@ -126,7 +124,9 @@ MemoryHistory::Outcome MemoryHistory::save(bool is_moment, std::vector<uint64_t>
     to_wake = find_unsaved(std::exchange(regions, {}), unsaved);
   }
   if (std::ranges::any_of(unsaved, &Unsaved::changed_while_dormant)) return Outcome::dormant_changed;
-  if (!copy(unsaved)) return Outcome::no_room;
+  uint64_t last_moment = awake_bytes();
+  for (const uint64_t address : woken) last_moment += m_dormant.at(address).range.bytes;
+  if (!copy(unsaved, spares_room ? last_moment : 0)) return Outcome::no_room;
   for (const uint64_t address : woken) {
     m_awake.insert(m_dormant.extract(address));
     m_doubted.erase(address);
@@ -135,14 +135,14 @@ MemoryHistory::Outcome MemoryHistory::save(bool is_moment, std::vector<uint64_t>
   return Outcome::saved;
 }
 
-bool MemoryHistory::copy(const std::vector<Unsaved>& unsaved) {
+bool MemoryHistory::copy(const std::vector<Unsaved>& unsaved, uint64_t bytes_left_free) {
   // A copy starts at the same place within a sector as its original.
   constexpr uint64_t sector = CopyList::sector_bytes;
   const auto room = [](const Unsaved& each) { return (each.segment->range.bytes / sector + 2) * sector; };
   uint64_t needed = 0;
   for (const Unsaved& each : unsaved) needed += room(each);
   if (needed == 0) return true;
-  if (needed > m_gpu.spare_bytes()) return false;
+  if (needed + bytes_left_free > m_gpu.spare_bytes()) return false;
   uint64_t next = m_blocks.emplace_back(m_gpu.allocate(needed))->address();
   std::vector<MemoryCopy> saves;
   for (const Unsaved& each : unsaved) {

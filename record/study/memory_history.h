@@ -2,7 +2,7 @@
 // GPU.
 //
 // Memory that no work has been given the address of is dormant. It is not copied, and only a hash shows at the end that
-// it did not change. So is a huge region that only a doubtful address leads into; see `doubts`.
+// it did not change. A huge region can also stay dormant in spite of an address, if that is doubted.
 #pragma once
 
 #include <map>
@@ -25,8 +25,7 @@ class MemoryHistory {
   };
 
   // The smallest regions are never dormant, up to `awake_bytes` in all.
-  MemoryHistory(Gpu& gpu, uint64_t awake_bytes, uint64_t huge_bytes = UINT64_MAX)
-      : m_gpu(gpu), m_awake_bytes_left(awake_bytes), m_huge_bytes(huge_bytes) {}
+  MemoryHistory(Gpu& gpu, uint64_t awake_bytes) : m_gpu(gpu), m_awake_bytes_left(awake_bytes) {}
 
   // Adds a moment, ahead of work with these addresses. No region may have gone since the last. Work that is replayed in
   // parts wakes doubted regions too, since one part may undo what another did.
@@ -38,7 +37,9 @@ class MemoryHistory {
   Outcome mark_present();
   Moment latest() const { return m_moments - 1; }
 
-  // Whether this looks like an unused word of an argument, which happens to lie in a huge dormant region.
+  // A 4-byte argument and the padding behind it make a word whose upper half is that of some old pointer, and a huge
+  // region is often where that leads. From now on, an address in one is doubted unless it is near the start.
+  void begin_to_doubt(uint64_t huge_bytes) { m_huge_bytes = huge_bytes; }
   bool doubts(uint64_t address) const;
   bool can_doubt() const;
   bool has_dormant() const { return !m_dormant.empty(); }
@@ -100,11 +101,11 @@ class MemoryHistory {
   std::vector<uint64_t> take_in(const std::vector<AddressRange>& regions);
   std::vector<uint64_t> find_unsaved(const std::vector<Region*>& regions, std::vector<Unsaved>& unsaved);
   Outcome save(bool is_moment, std::vector<uint64_t> to_wake);
-  bool copy(const std::vector<Unsaved>& unsaved);
+  bool copy(const std::vector<Unsaved>& unsaved, uint64_t bytes_left_free);
 
   Gpu& m_gpu;
   uint64_t m_awake_bytes_left;
-  uint64_t m_huge_bytes;
+  uint64_t m_huge_bytes = UINT64_MAX;
   Regions m_awake;
   Regions m_dormant;
   std::set<uint64_t> m_doubted;  // by the latest moment's work

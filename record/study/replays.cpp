@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/never_destroy.h"
+#include "record/study/study_depths.h"
 
 namespace dramlens::record {
 namespace {
@@ -57,10 +58,20 @@ void Replays::begin_history(const ReplayPlan& plan) {
   m_history.reset();
   // Reading so much takes less time than the flushes of one study.
   const uint64_t little = 16 * m_gpu.device().l2_bytes;
-  const uint64_t huge = 4 * little;
   const bool spares_memory = m_trusts_addresses && !plan.has_joined_regions;
-  m_history = std::make_unique<MemoryHistory>(m_gpu, spares_memory ? little : UINT64_MAX,
-                                              m_doubts_addresses ? huge : UINT64_MAX);
+  m_history = std::make_unique<MemoryHistory>(m_gpu, spares_memory ? little : UINT64_MAX);
+}
+
+// A wrong doubt loses the waiting launches, and a small program may not make them again. So it doubts only for room.
+MemoryHistory::Outcome Replays::mark(const Work& work, const ReplayPlan& plan) {
+  const auto attempt = [&](bool doubts) {
+    if (empty()) begin_history(plan);
+    if (doubts && m_doubts_addresses) m_history->begin_to_doubt(64 * m_gpu.device().l2_bytes);
+    return m_history->mark(plan.regions, work.addresses(), plan.steps.size() > 1);
+  };
+  const bool is_large = ++m_snapshots >= StudyDepths::many_kernels;
+  const MemoryHistory::Outcome outcome = attempt(is_large);
+  return outcome == MemoryHistory::Outcome::no_room && empty() && !is_large ? attempt(true) : outcome;
 }
 
 bool Replays::check_latest() {
@@ -75,8 +86,7 @@ Replays::RealReader Replays::add(const Work& work, ReplayPlan plan) {
     return {};
   }
   const bool is_first = empty();
-  if (is_first) begin_history(plan);
-  const MemoryHistory::Outcome saving = m_history->mark(plan.regions, work.addresses(), plan.steps.size() > 1);
+  const MemoryHistory::Outcome saving = mark(work, plan);
   if (saving != MemoryHistory::Outcome::saved) {
     succeeds(saving);
     is_first ? m_listeners.refuse(work.shape, does_not_fit) : m_listeners.try_again(work.shape);
@@ -85,7 +95,7 @@ Replays::RealReader Replays::add(const Work& work, ReplayPlan plan) {
   // Windows over all of a huge region would take dozens of runs.
   for (Buffer& buffer : plan.steps.front().buffers) {
     if (m_history->doubts(buffer.range.address))
-      buffer.range.bytes = std::min<uint64_t>(buffer.range.bytes, m_gpu.device().l2_bytes);
+      buffer.range.bytes = std::min<uint64_t>(buffer.range.bytes, 8 * m_gpu.device().l2_bytes);
   }
   auto outcome = std::make_shared<Outcome>();
   m_waiting.push_back({work.shape, work.family, std::move(plan.steps), m_history->latest(), outcome});

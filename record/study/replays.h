@@ -72,6 +72,7 @@ class Replays {
   };
 
   void begin_history(const ReplayPlan& plan);
+  MemoryHistory::Outcome mark(const Work& work, const ReplayPlan& plan);
   bool succeeds(MemoryHistory::Outcome outcome);
   void run_studies(std::deque<ReplayStudy>& studies, ReplayStudy::Effort effort);
   std::optional<ReplayStudy> plan(const Waiting& waiting, ReplayStudy::Effort effort, double& seconds_left);
@@ -88,6 +89,7 @@ class Replays {
   // Each falls when dormant memory has changed, and in this order.
   bool m_doubts_addresses = true;
   bool m_trusts_addresses = true;
+  size_t m_snapshots = 0;
   Clock::time_point m_waiting_since;
   bool m_is_urgent = false;
   bool m_calibrated = false;

@@ -22,7 +22,7 @@ SEPARATE_CASE(crowded, "repeated kernels beside and inside an allocation of over
 
 BUMP_KERNEL(before_scraps)
 BUMP_KERNEL(after_scraps)
-__global__ void half_pointer(unsigned* data, uint64_t /*an int, and padding that holds half of an old pointer*/) {
+__global__ void half_pointer(unsigned* data, uint64_t /*a float, and padding that holds half of an old pointer*/) {
   bump(data[thread_index()]);
 }
 SEPARATE_CASE(false_pointers, "words that seem to lead into an allocation which is too large to be copied") {
@@ -33,8 +33,9 @@ SEPARATE_CASE(false_pointers, "words that seem to lead into an allocation which 
   std::deque<DeviceArray<char>> scraps;
   for (size_t bytes = 512; bytes <= mib; bytes *= 2) scraps.emplace_back(bytes, Contents::unset);
   launch_bump(after_scraps, data);
+  constexpr uint32_t bits_of_one = 0x3f80'0000;
   const uint64_t inside = reinterpret_cast<uint64_t>(ballast.data()) + 8 * gib;
-  half_pointer<<<bump_blocks, block_size>>>(data, inside >> 32U << 32U | 1U);
+  half_pointer<<<bump_blocks, block_size>>>(data, inside >> 32U << 32U | bits_of_one);
   print_bumped(data, 3);
 }
 
