@@ -96,6 +96,8 @@ def model_judge(steady_limit: float) -> Callable[..., list[Result]]:
 
 
 def ballast(native: Runs, explain: Runs, heavy_native: Runs, heavy_explain: Runs) -> list[Result]:
+    studied = depth(heavy_explain[0])
+    require(studied.met(), f"with it, only {studied.value:.0f}% of the bytes have a full ledger and buffers")
     light = loop_seconds(explain) - loop_seconds(native)
     heavy = loop_seconds(heavy_explain) - loop_seconds(heavy_native)
     return [Result(f"{light:.1f} s added, {heavy:.1f} s with it", 100 * (heavy / light - 1), "% more", at_most=20)]
