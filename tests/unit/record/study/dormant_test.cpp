@@ -54,13 +54,18 @@ SimulatedKernel adding(SimulatedProgram& program, const std::string& name, Addre
           }};
 }
 
+void launch_many_kernels(SimulatedProgram& program) {
+  for (const SimulatedKernel& kernel : program.many_light_kernels()) program.launch(kernel);
+}
+
 class InsideAHugeRegion : public testing::Test {
  protected:
   SimulatedKernel change(const std::string& name, uint32_t amount) { return adding(program, name, inside, amount); }
 
-  void launch_many_kernels() {
-    for (size_t i = 0; i < StudyDepths::many_kernels; ++i)
-      program.launch(program.increment(program.array(32), "kernel " + std::to_string(i)));
+  void change_unprofiled(uint32_t amount) {
+    SimulatedKernel kernel = change("unprofiled", amount);
+    kernel.is_profiled = false;
+    program.launch(kernel);
   }
 
   SimulatedProgram program;
@@ -82,10 +87,8 @@ TEST_F(InsideAHugeRegion, AnAddressNeedsNoRoomForACopyOfWhatItLeavesAlone) {
 }
 
 TEST_F(InsideAHugeRegion, ALargeProgramCopiesNothingThatItLeavesAlone) {
-  launch_many_kernels();
-  SimulatedKernel unprofiled = change("unprofiled", 0);
-  unprofiled.is_profiled = false;
-  program.launch(unprofiled);
+  launch_many_kernels(program);
+  change_unprofiled(0);
   program.launch(change("reader", 0));
   EXPECT_LT(program.gpu.held_bytes(), huge.bytes / 2);
   EXPECT_EQ(only_kernel(program.report(), "reader").study_method, "replay");
@@ -108,29 +111,25 @@ TEST_F(InsideAHugeRegion, AKernelThatWritesWithNoRoomForACopyIsStudiedInPlace) {
 }
 
 TEST_F(InsideAHugeRegion, AnAddressIsBelievedOnceItsLaunchHasWrittenThere) {
-  launch_many_kernels();
-  SimulatedKernel undo = change("undo", -1);
-  undo.is_profiled = false;
+  launch_many_kernels(program);
   for (int step = 0; step < 2; ++step) {
     program.launch(change("up", 1));
-    program.launch(undo);
+    change_unprofiled(-1);
   }
   EXPECT_EQ(only_kernel(program.report(), "up").study_method, "replay");
   EXPECT_EQ(program.words(huge), first_words);
 }
 
 TEST_F(InsideAHugeRegion, NoLaunchIsReplayedOnOtherContentsThanItSaw) {
-  launch_many_kernels();
-  SimulatedKernel unprofiled = change("unprofiled", 1);
-  unprofiled.is_profiled = false;
-  program.launch(unprofiled);
+  launch_many_kernels(program);
+  change_unprofiled(1);
   program.launch(change("down", -1));
   EXPECT_EQ(only_kernel(program.report(), "down").study_method, "replay");
   EXPECT_EQ(program.words(huge), first_words);
 }
 
 TEST_F(InsideAHugeRegion, AnAddressIsBelievedInAGraph) {
-  launch_many_kernels();
+  launch_many_kernels(program);
   std::vector nodes{change("up", 1)};
   for (int i = 0; i < 20; ++i) nodes.push_back(change("idle " + std::to_string(i), 0));
   nodes.push_back(change("down", -1));
@@ -147,8 +146,7 @@ void run_random_changes(unsigned seed) {
   const AddressRange inside{huge.end() - 32, 32};
   std::vector<uint32_t> expected = program.words(inside);
   program.gpu.conditions.spare_bytes = huge.bytes / 2 + random() % 4 * huge.bytes;
-  for (size_t kernels = random() % 2 * StudyDepths::many_kernels; kernels > 0; --kernels)
-    program.launch(program.increment(program.array(32), "kernel " + std::to_string(kernels)));
+  if (random() % 2 != 0) launch_many_kernels(program);
   for (int step = 0; step < 8; ++step) {
     const auto amount = static_cast<uint32_t>(random() % 3 - 1);
     SimulatedKernel kernel = adding(program, "step " + std::to_string(step), inside, amount);

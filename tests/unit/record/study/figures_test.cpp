@@ -282,20 +282,12 @@ TEST(Replay, ALargeProgramTakesFewRoundsOfPasses) {
   for (const report::KernelReport& kernel : report.kernels) EXPECT_EQ(kernel.ledger.partial, "") << kernel.name;
 }
 
-std::vector<SimulatedKernel> many_light_kernels(SimulatedProgram& program) {
-  std::vector<SimulatedKernel> loop;
-  loop.reserve(StudyDepths::many_kernels);
-  for (size_t i = 0; i < StudyDepths::many_kernels; ++i)
-    loop.push_back(program.increment(program.array(32), "light " + std::to_string(i)));
-  return loop;
-}
-
 // It has about 0.5% of the bytes, and so matters only beside the light kernels, which are left out too.
 TEST(Replay, AShapeThatTurnsOutToMatterJoinsTheRoundThatWasDue) {
   constexpr size_t passes = 4;
   SimulatedProgram program;
   program.gpu.conditions.write_floor = 0;
-  std::vector<SimulatedKernel> loop = many_light_kernels(program);
+  std::vector<SimulatedKernel> loop = program.many_light_kernels();
   for (const char* name : {"a", "b", "c", "d"}) loop.push_back(program.increment(program.array(256 << 10), name));
   for (unsigned i = 0; i <= StudyDepths::first_new_arguments; ++i) {
     const uint64_t bytes = i < StudyDepths::first_new_arguments ? 32 : 5 << 10;
@@ -322,7 +314,7 @@ TEST(Replay, ALargeProgramTakesAStreamsMissesFromItsRequests) {
                       for (const uint64_t address : {a.address, b.address, b.address}) program.gpu.load(address + at);
                     }
                   }});
-  const std::vector<SimulatedKernel> loop = many_light_kernels(program);
+  const std::vector<SimulatedKernel> loop = program.many_light_kernels();
   for (int step = 0; step < 30; ++step) {
     for (const SimulatedKernel& kernel : loop) program.launch(kernel);
   }

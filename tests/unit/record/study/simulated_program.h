@@ -85,6 +85,15 @@ class SimulatedProgram {
             }};
   }
 
+  // Enough to make a program large.
+  std::vector<SimulatedKernel> many_light_kernels() {
+    std::vector<SimulatedKernel> loop;
+    loop.reserve(StudyDepths::many_kernels);
+    for (size_t i = 0; i < StudyDepths::many_kernels; ++i)
+      loop.push_back(increment(array(32), "light " + std::to_string(i)));
+    return loop;
+  }
+
   static SimulatedKernel graph(const std::vector<SimulatedKernel>& nodes) {
     const auto run_all = [nodes] {
       for (const SimulatedKernel& node : nodes) node.code();
