@@ -4,7 +4,7 @@ import fcntl
 
 import pytest
 
-from fake_machine import CASES, DRAMLENS, library
+from fake_machine import CASES, DRAMLENS, library, wait_until
 from figures import ARRAY, KIB, assert_in_place, assert_only_timed, assert_replayed, assert_timed
 from scoped import sanitizer_variables
 
@@ -90,6 +90,13 @@ def test_the_program_sees_its_own_fault_and_the_report_names_it(machine, mode, s
 def test_a_fault_in_the_first_work_of_all_is_named(machine):
     profile = machine.profile("fault_first", prints=FAULTED[0], notices={"program-fault"})
     assert profile.launches("fill") == 1
+
+
+@pytest.mark.parametrize("mode", ["explain", "live", "cold", "sample", "instrument"])
+def test_a_program_that_outlasts_the_duration_gets_one_summary(machine, mode):
+    command = [DRAMLENS, "run", "--output", machine.output, "--mode", mode, "--duration", "1s", "--", CASES, "pause"]
+    done = machine.execute(command, meanwhile=lambda: wait_until((machine.output / "report.html").exists))
+    assert (done.returncode, done.stderr.count("Report: ")) == (0, 1), done.stderr
 
 
 def test_a_duration_that_ends_before_the_first_launch_is_named(machine):
